@@ -1,0 +1,1 @@
+"""The data model: axes, metadata, errors, and what a step is."""

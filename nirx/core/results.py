@@ -1,0 +1,69 @@
+"""What every result can do: show a summary, become a table, and draw itself."""
+
+from dataclasses import dataclass, field
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+MOST_ROWS = 20
+
+
+def show(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float | np.floating) else str(value)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A card of facts, an optional table and notes. All its text is escaped in HTML."""
+
+    title: str
+    facts: dict[str, Any] = field(default_factory=dict)
+    table: pd.DataFrame | None = None
+    notes: tuple[str, ...] = ()
+
+    def text(self) -> str:
+        width = max(map(len, self.facts), default=0)
+        lines = [self.title, *(f"  {name:{width}}  {show(value)}" for name, value in self.facts.items())]
+        if self.table is not None:
+            lines.append(self.table.to_string(float_format=show, max_rows=MOST_ROWS))
+        return "\n".join([*lines, *self.notes])
+
+    def html(self) -> str:
+        cell = 'style="text-align:left;padding:2px 12px 2px 0"'
+        facts = "".join(
+            f"<tr><th {cell}>{escape(name)}</th><td {cell}>{escape(show(value))}</td></tr>"
+            for name, value in self.facts.items()
+        )
+        table = (
+            "" if self.table is None else self.table.to_html(float_format=show, max_rows=MOST_ROWS, border=0)
+        )
+        notes = "".join(f'<p style="margin:6px 0 0;opacity:.8">{escape(note)}</p>' for note in self.notes)
+        return (
+            '<div class="nirx-summary tex2jax_ignore mathjax_ignore" style="display:inline-block;'
+            'max-width:52em;overflow-x:auto;border:1px solid #8886;border-radius:6px;padding:8px 14px">'
+            f'<strong>{escape(self.title)}</strong><table style="margin:4px 0">{facts}</table>{table}{notes}</div>'
+        )
+
+
+class Result:
+    """Subclasses define `summary` and `to_dataframe`, and register a drawing in `nirx.plots`."""
+
+    def summary(self) -> Summary:
+        raise NotImplementedError
+
+    def to_dataframe(self) -> pd.DataFrame:
+        raise NotImplementedError
+
+    def plot(self, *args: Any, **options: Any) -> Any:
+        """Draw this result with HoloViews."""
+        from nirx import plots
+
+        return plots.plot(self, *args, **options)
+
+    def __repr__(self) -> str:
+        return self.summary().text()
+
+    def _repr_html_(self) -> str:
+        return self.summary().html()

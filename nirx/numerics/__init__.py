@@ -1,0 +1,1 @@
+"""The equations: functions on NumPy arrays that know no labels. A row is a spectrum."""
