@@ -1,0 +1,105 @@
+"""Running steps on labelled spectra."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from nirx.core.chain import Chain, fit_chain
+from nirx.core.history import History, Source, entry, read_history, with_history
+from nirx.core.rows import Rows
+from nirx.core.samples import Samples
+from nirx.core.steps import Step, describe
+from nirx.numerics.arrays import Array
+
+
+def unmasked(rows: Rows) -> Array | slice:
+    """The rows that take part in learning: all but the masked pixels of an image."""
+    if not rows.is_image:
+        return slice(None)
+    return np.flatnonzero(~np.asarray(np.isnan(rows.matrix).all(axis=1)))
+
+
+def apply_step(spectra: xr.DataArray, step: Step) -> xr.DataArray:
+    """Fit one step to these spectra, run it, and record it in their history."""
+    rows = Rows(spectra)
+    history = read_history(rows)
+    axis, X, samples, name = history.chain.end, np.empty(0), None, rows.name
+    if step.learns:
+        used = unmasked(rows)
+        X, numbers = rows.matrix[used], np.arange(rows.matrix.shape[0])[used]
+        name = lambda row: rows.name(numbers[row])  # type: ignore[assignment, method-assign]  # noqa: E731
+        if step.supervised:
+            X, prints = Chain(axis).run(np.asarray(X), name)
+            samples = Samples.of({key: column[used] for key, column in rows.columns().items()}, prints)
+    return extended(rows, history, fit_chain((step,), X, axis, samples, name))
+
+
+def extended(rows: Rows, history: History, more: Chain, channels: Array | None = None) -> xr.DataArray:
+    values, prints = more.run_rows(rows, channels)
+    source = None
+    if prints is not None and history.source is not None:
+        source = replace(history.source, prints=prints)
+    elif prints is not None and history.chain.n_fixed == len(history.chain) and more.n_fixed == 0 < len(more):
+        X = rows.matrix if channels is None else rows.matrix[:, channels]
+        source = Source(X, np.arange(len(prints)), prints)
+    result = rows.rebuild(values, more.end, rows.spectra.attrs)
+    return with_history(result, history.chain.then(*more.steps), prints, source)
+
+
+def replay(spectra: xr.DataArray, chain: Chain) -> xr.DataArray:
+    """Bring spectra to the end of a fitted chain. Nothing is learned from them."""
+    rows = Rows(spectra)
+    position, channels = entry(chain, rows)
+    history = History(Chain(chain.axis, chain.steps[:position]), source=read_history(rows).source)
+    if position < (fixed := chain.n_fixed) < len(chain):
+        # Stop before the first step that learns: its input is what folds refit from.
+        return replay(replay(spectra, Chain(chain.axis, chain.steps[:fixed])), chain)
+    return extended(rows, history, chain.tails[position], channels)
+
+
+def still_to_do(steps: tuple[Step, ...], done: Chain) -> tuple[Step, ...]:
+    """The steps of a recipe, less those at its start that the spectra have just been through."""
+    for count in range(min(len(steps), len(done)), 0, -1):
+        if all(a.same_settings(b) for a, b in zip(steps, done.steps[-count:])):
+            return steps[count:]
+    return steps
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StepList:
+    """Steps in order. `fitted` is there when the first of them have already learned from spectra."""
+
+    steps: tuple[Step, ...] = ()
+    fitted: Chain | None = None
+
+    def apply(self, spectra: xr.DataArray) -> xr.DataArray:
+        """Preprocess spectra. Fitted steps use what they learned; others learn from these spectra."""
+        if self.fitted is None:
+            rest = still_to_do(self.steps, read_history(Rows(spectra)).chain)
+        else:
+            spectra, rest = replay(spectra, self.fitted), self.steps[len(self.fitted) :]
+        for step in rest:
+            spectra = apply_step(spectra, step)
+        return spectra
+
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self.steps)
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def __eq__(self, other: Any) -> bool:
+        return (
+            isinstance(other, StepList)
+            and len(self) == len(other)
+            and all(a.same_settings(b) for a, b in zip(self, other))
+        )
+
+    def __hash__(self) -> int:
+        return hash(tuple(step.verb for step in self))
+
+    def __repr__(self) -> str:
+        return "Recipe()" + (f".{describe(self.steps)}" if self.steps else "")

@@ -1,0 +1,187 @@
+"""Fitted steps, and how they are run on a matrix of spectra."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nirx.core.axes import Axis
+from nirx.core.errors import NirxError
+from nirx.core.records import record
+from nirx.core.rows import Rows
+from nirx.core.samples import Samples
+from nirx.core.steps import Kernel, Step
+from nirx.numerics.arrays import Array
+from nirx.numerics.blocks import is_lazy, map_rows
+from nirx.numerics.fingerprints import fingerprints
+
+
+def unnamed(row: int) -> str:
+    return "A spectrum"
+
+
+@record
+class Chain:
+    """Fitted steps and the axis of the spectra that enter the first."""
+
+    axis: Axis
+    steps: tuple[Step, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"axis": self.axis, "steps": self.steps}  # the cached kernels are closures
+
+    @cached_property
+    def axes(self) -> list[Axis]:
+        """The axis before each step, and after the last."""
+        axes = [self.axis]
+        for step in self.steps:
+            axes.append(step.axis_after(axes[-1]))
+        return axes
+
+    @cached_property
+    def kernels(self) -> list[Kernel]:
+        return [step.kernel(axis) for step, axis in zip(self.steps, self.axes)]
+
+    @cached_property
+    def tails(self) -> list["Chain"]:
+        """What is left to do after 0, 1, 2... steps."""
+        return [Chain(axis, self.steps[done:]) for done, axis in enumerate(self.axes)]
+
+    @property
+    def end(self) -> Axis:
+        return self.axes[-1]
+
+    @property
+    def n_fixed(self) -> int:
+        """How many steps come before the first that learns."""
+        return next((done for done, step in enumerate(self.steps) if step.learns), len(self))
+
+    def then(self, *steps: Step) -> "Chain":
+        return Chain(self.axis, (*self.steps, *steps))
+
+    def apply(self, X: Array) -> Array:
+        """The steps on one block of float64 rows, unchecked."""
+        for kernel in self.kernels:
+            X = kernel(X)
+        return X
+
+    def run(
+        self,
+        X: Array,
+        name: Callable[[int], str] = unnamed,
+        masks: bool = False,
+        channels: Array | None = None,
+        finish: Kernel | None = None,
+    ) -> tuple[Array, Array]:
+        """The processed rows, or `finish` of them, and their fingerprints.
+
+        A row that does not come out finite is an error; with `masks`, unless it was wholly missing.
+        `channels` picks the columns of X that make up this chain's axis.
+        """
+        self.kernels  # noqa: B018  (built once, before threads ask for them)
+
+        def work(block: Array) -> tuple[Array, ...]:
+            block = self.apply(block if channels is None else block.take(channels, axis=1))
+            return finish(block) if finish else block, fingerprints(block)
+
+        if self.steps or finish or channels is not None:
+            result, prints = map_rows(work, X)
+        else:
+            result, (prints,) = X, map_rows(lambda block: (fingerprints(block),), X)
+        for row in np.flatnonzero(~np.isfinite(prints[:, 0])):
+            if not (masks and np.isnan(X[row]).all()):
+                spectrum = X[row] if channels is None else X[row, channels]
+                remedy = (
+                    "Mask it with da.where(...)"
+                    if masks
+                    else "Leave it out with da.nir.exclude(ids, reason=...)"
+                )
+                raise NirxError(
+                    f"{name(row)} {self.fault(spectrum.astype(float)[None])}. {remedy}, or scan it again."
+                )
+        return result, prints
+
+    def run_rows(
+        self, rows: Rows, channels: Array | None = None, finish: Kernel | None = None
+    ) -> tuple[Any, Array | None]:
+        """`run` for labelled spectra. Lazy spectra give a lazy result and no fingerprints."""
+        if not rows.is_lazy:
+            return self.run(rows.matrix, rows.name, rows.is_image, channels, finish)
+        masks, shape, dims = rows.is_image, rows.shape, rows.dims
+        with np.errstate(all="ignore"):
+            blank = np.zeros((1, len(self.end)))
+            width = (finish(blank) if finish else blank).shape[1]
+
+        def work(chunk: Array, block_info: Any = None) -> Array:
+            def name(row: int) -> str:
+                corner = [start for start, _ in block_info[0]["array-location"]]
+                place = np.unravel_index(row, chunk.shape[:-1])
+                return "The spectrum at position " + ", ".join(
+                    f"{d}={a + b}" for d, a, b in zip(dims, corner, place)
+                )
+
+            result, _ = self.run(chunk.reshape(-1, chunk.shape[-1]), name, masks, channels, finish)
+            return np.asarray(result, dtype=float).reshape(*chunk.shape[:-1], width)
+
+        chunks = (*rows.values.chunks[: len(shape)], (width,))
+        return rows.values.map_blocks(work, chunks=chunks, meta=np.empty((0,) * len(chunks))), None
+
+    def fault(self, spectrum: Array) -> str:
+        """Why this one spectrum does not come out finite."""
+        axis = self.end
+        for step, kernel, before in zip(self.steps, self.kernels, self.axes):
+            finite = np.isfinite(spectrum).all()
+            if not finite and step.channels(before) is None:
+                axis = before
+                break
+            with np.errstate(all="ignore"):
+                spectrum = kernel(spectrum)
+            if finite and not np.isfinite(spectrum).all():
+                return f"{step.trouble}, so {step!r} cannot treat it"
+        return missing_values(spectrum[0], axis)
+
+
+def missing_values(spectrum: Array, axis: Axis) -> str:
+    bad = axis.values[~np.isfinite(spectrum)]
+    if not len(bad):
+        return "has values too large to compute with"
+    place = f"{bad[0]:g} {axis.unit}".strip() + (f" and {len(bad) - 1} more channels" if len(bad) > 1 else "")
+    return f"has a missing or infinite value at {place}, which select_bands could cut out if it came first"
+
+
+def fit_chain(
+    steps: tuple[Step, ...],
+    X: Any,
+    axis: Axis,
+    samples: Samples | None = None,
+    name: Callable[[int], str] = unnamed,
+) -> Chain:
+    """Fit each step to the rows of X as the steps before it leave them."""
+    chain, done = Chain(axis), 0
+    for step in steps:
+        if step.learns and len(chain) > done:
+            tail = chain.tails[done]
+            X, done = run_matrix(tail, X, name), len(chain)
+        chain = chain.then(step.fit(X, chain.end, samples))
+        learned = chain.steps[-1].learned
+        if learned is not None and not np.isfinite(learned).all():
+            np.asarray(run_matrix(Chain(chain.axes[-2]), X, name, check=True)[:, 0])  # names the row at fault
+            raise NirxError(f"{step!r} has no finite spectra to learn from.")
+    return chain
+
+
+def run_matrix(chain: Chain, X: Any, name: Callable[[int], str] = unnamed, check: bool = False) -> Any:
+    """The processed rows of a NumPy or dask matrix."""
+    if not chain.steps and not check:
+        return X
+    if not is_lazy(X):
+        return chain.run(X, name)[0]
+    import xarray as xr
+
+    return chain.run_rows(
+        Rows(xr.DataArray(X, {chain.axis.name: chain.axis.values}, ("sample", chain.axis.name)))
+    )[0]

@@ -1,0 +1,183 @@
+"""What has been done to spectra, kept with them, and the proof that nothing else has.
+
+Each verb writes its fitted chain and a fingerprint of each row into `attrs`. Rows may then be chosen,
+sorted and relabelled, but a row whose fingerprint is not in the set has been edited.
+"""
+
+import json
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from nirx.core.axes import Axis, axis_name, check_signal
+from nirx.core.chain import Chain
+from nirx.core.errors import NirxError
+from nirx.core.records import pack, unpack
+from nirx.core.rows import Rows
+from nirx.core.steps import describe
+from nirx.numerics.arrays import Array
+from nirx.numerics.blocks import map_rows
+from nirx.numerics.fingerprints import find, fingerprints
+
+RECIPE, ARRAYS, PRINTS, SOURCE = "nirx_recipe", "nirx_arrays", "nirx_fingerprints", "nirx_source"
+LAZY = "lazy"  # in place of the fingerprints, which would need the values
+AS_RAW = "If that was meant, da.nir.as_raw() forgets the steps and takes the values as they are."
+
+
+@dataclass(frozen=True)
+class Source:
+    """The input of the first step that learned, so that folds can fit that step again.
+
+    It rides in the encoding of the spectral coordinate, which survives `where` and is never saved.
+    """
+
+    X: Array
+    rows: Array  # the row of X behind each fingerprint
+    prints: Array
+    averaged: bool = False  # then the steps on X give nearly, not exactly, the rows in hand
+
+    def __deepcopy__(self, memo: Any) -> "Source":
+        return self
+
+
+@dataclass(frozen=True)
+class History:
+    chain: Chain
+    known: Array | None = None  # fingerprints of all the rows that the last verb returned
+    source: Source | None = None  # in step with the rows in hand
+
+
+def read_chain(spectra: xr.DataArray) -> Chain | None:
+    """The chain that the attrs claim, unchecked."""
+    if RECIPE not in spectra.attrs:
+        return None
+    try:
+        stored = json.loads(spectra.attrs[RECIPE])
+        arrays = np.split(np.atleast_1d(spectra.attrs[ARRAYS]), np.cumsum(stored["sizes"]))
+        chain: Chain = unpack(stored["chain"], arrays)
+    except (KeyError, TypeError, ValueError, IndexError) as error:
+        raise NirxError(
+            "The record of these spectra's preprocessing is incomplete, as after arithmetic between "
+            f"differently treated spectra, or is from a newer nirx. {AS_RAW}"
+        ) from error
+    return chain
+
+
+def read_history(rows: Rows) -> History:
+    """The history of these spectra, checked against their axis and values."""
+    chain = read_chain(rows.spectra)
+    if chain is None:
+        return History(Chain(rows.axis))
+    chain = relabelled(chain, rows.axis)
+    if chain.end.name != rows.axis.name or not chain.end.same_grid(rows.axis):
+        raise NirxError(
+            f"The axis was changed after {describe(chain.steps)}, from {chain.end} to {rows.axis}. "
+            f"Use da.nir.select_bands or da.nir.resample, which a model can repeat. {AS_RAW}"
+        )
+    stored = rows.spectra.attrs.get(PRINTS, np.empty(0))
+    if rows.is_lazy or isinstance(stored, str):
+        return History(chain)
+    known = np.reshape(stored, (-1, 2))
+    (prints,) = map_rows(lambda block: (fingerprints(block),), rows.matrix)
+    untouched = np.array_equal(prints, known, equal_nan=True)
+    if not untouched:
+        # Rows with missing values are left to the check that names the channel.
+        edited = np.flatnonzero((find(prints, known) < 0) & np.isfinite(prints[:, 0]))
+        if len(edited):
+            raise NirxError(
+                f"{rows.name(edited[0])} has values that were edited after {describe(chain.steps)}, by arithmetic, "
+                "a change of type or joining other spectra, which a model could not repeat. "
+                f"Do that before preprocessing. {AS_RAW}"
+            )
+    source = rows.spectra[rows.axis.name].encoding.get(SOURCE)
+    if source is not None and not (untouched and np.array_equal(source.prints, known, equal_nan=True)):
+        found = find(prints, source.prints)
+        lost = ((found < 0) & np.isfinite(prints[:, 0])).any()
+        source = None if lost else replace(source, rows=source.rows[found], prints=prints)
+    return History(chain, known, source)
+
+
+def relabelled(chain: Chain, axis: Axis) -> Chain:
+    """Let users state, after a step, the unit or the kind of signal that the file did not."""
+    start = chain.axis
+    if chain.end.name == "channel":
+        start = replace(start, name=axis.name)
+    if axis.signal and chain.end.signal == start.signal:
+        start = replace(start, signal=axis.signal)
+    return Chain(start, chain.steps)
+
+
+def without_history(attrs: dict[Hashable, Any]) -> dict[Hashable, Any]:
+    return {key: value for key, value in attrs.items() if key not in (RECIPE, ARRAYS, PRINTS)}
+
+
+def with_history(
+    spectra: xr.DataArray, chain: Chain, prints: Array | None, source: Source | None
+) -> xr.DataArray:
+    """Write the history onto spectra that a verb has just made."""
+    arrays: list[Array] = []
+    stored = {"chain": pack(chain, arrays), "sizes": [array.size for array in arrays]}
+    spectra.attrs = without_history(spectra.attrs) | {
+        RECIPE: json.dumps(stored, separators=(",", ":")),
+        ARRAYS: np.concatenate([array.ravel() for array in arrays], dtype=float),
+        PRINTS: LAZY if prints is None else prints.ravel(),
+    }
+    spectra[chain.end.name].encoding = {} if source is None else {SOURCE: source}
+    return spectra
+
+
+def as_raw(spectra: xr.DataArray) -> xr.DataArray:
+    result = spectra.copy(deep=False)
+    result.attrs = without_history(spectra.attrs)
+    result[axis_name(spectra)].encoding = {}
+    return result
+
+
+def entry(chain: Chain, rows: Rows) -> tuple[int, Array | None]:
+    """How many of the chain's steps these spectra have behind them, and which of their channels go on."""
+    done = read_history(rows).chain
+    conversions = next((count for count, step in enumerate(done.steps) if not step.converts), len(done))
+    # Cutting, resampling and converting leave spectra raw, so they need not be part of the chain.
+    for skipped in range(conversions + 1):
+        own = done.tails[skipped]
+        if len(own) <= len(chain) and all(a.same_effect(b) for a, b in zip(own.steps, chain.steps)):
+            break
+    else:
+        raise NirxError(difference(done, chain))
+    position = len(own)
+    check_signal(own.axis.signal, chain.axis.signal)
+    if conversions < len(done):
+        given, wanted = done.axes[conversions], chain.axes[conversions - skipped]
+        if not given.same_grid(wanted) or {given.name, wanted.name} == {"wavelength", "wavenumber"}:
+            raise NirxError(
+                f"The spectra were preprocessed on the axis {given}, but {wanted} is needed. "
+                "Pass the raw spectra, after da.nir.resample(to) if their grid differs."
+            )
+    position = past_selections(chain, position)
+    channels = rows.axis.match(chain.axes[position])
+    return position, None if np.array_equal(channels, np.arange(len(rows.axis))) else channels
+
+
+def past_selections(chain: Chain, position: int) -> int:
+    """Matching channels by coordinate does the work of the selections that come next."""
+    while position < len(chain) and chain.steps[position].channels(chain.axes[position]) is not None:
+        position += 1
+    return position
+
+
+def difference(done: Chain, chain: Chain) -> str:
+    for given, wanted in zip(done.steps, chain.steps):
+        if not given.same_settings(wanted, ignore="reference"):
+            break
+        if not given.same_effect(wanted):
+            return (
+                f"These spectra went through {given.verb} with another reference: it learned from other spectra "
+                "than the calibration set. Pass the raw spectra; the right preprocessing is applied to them."
+            )
+    return (
+        f"The spectra have the preprocessing {describe(done.steps)}, but the one needed is "
+        f"{describe(chain.steps)}. Pass the raw spectra; the right preprocessing is applied to them."
+    )

@@ -1,0 +1,90 @@
+"""Any spectra as a matrix with a spectrum a row and the axis ascending, and the way back."""
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from nirx.core.axes import Axis
+from nirx.core.errors import NirxError
+from nirx.numerics.arrays import Array
+from nirx.numerics.blocks import is_lazy
+
+
+class Rows:
+    def __init__(self, spectra: xr.DataArray) -> None:
+        self.spectra = spectra
+        self.axis = Axis.of(spectra)
+        if spectra.dtype.kind not in "fiub":
+            raise NirxError(
+                f"Spectra must be real numbers, not {spectra.dtype}. Convert them with da.astype(float)."
+            )
+        self.dims = tuple(dim for dim in spectra.dims if dim != self.axis.name)
+        self.shape = tuple(spectra.sizes[dim] for dim in self.dims)
+        if 0 in self.shape:
+            raise NirxError("There are no spectra here. Check the selection that was meant to pick them.")
+        self.labels = spectra[self.axis.name].values
+        self.descending = len(self.labels) > 1 and bool((self.labels[1:] < self.labels[:-1]).all())
+        self.is_image = len(self.dims) > 1 or bool({"x", "y"} & set(self.dims))
+        self.is_lazy = is_lazy(spectra.data)
+
+    @cached_property
+    def values(self) -> Any:
+        """The spectra with their axis last and ascending; a view where possible."""
+        values = self.spectra.variable.transpose(*self.dims, self.axis.name).data
+        values = values.rechunk({-1: -1}) if self.is_lazy else values
+        if self.descending:
+            return values[..., ::-1]
+        return (
+            values if np.array_equal(self.labels, self.axis.values) else values[..., np.argsort(self.labels)]
+        )
+
+    @cached_property
+    def matrix(self) -> Any:
+        return self.values.reshape(-1, len(self.axis))
+
+    @cached_property
+    def coords(self) -> xr.Coordinates:
+        """The coordinates that describe the rows."""
+        spectral = [name for name, v in self.spectra.coords.variables.items() if self.axis.name in v.dims]
+        return self.spectra.coords.to_dataset().drop_vars(spectral).coords
+
+    def columns(self) -> dict[str, Array]:
+        """Each of those coordinates with one value a row. `sample` is always among them."""
+        sizes = dict(zip(self.dims, self.shape))
+        columns = {
+            str(name): np.asarray(variable.to_base_variable().set_dims(sizes).values).reshape(-1)
+            for name, variable in self.coords.variables.items()
+        }
+        if "sample" not in columns or self.is_image:
+            columns["sample"] = np.arange(int(np.prod(self.shape)))
+        return columns
+
+    def name(self, row: int) -> str:
+        """How a message refers to a row."""
+        place = dict(zip(self.dims, np.unravel_index(row, self.shape)))
+        labels = {dim: self.spectra[dim].values[position] for dim, position in place.items()}
+        if self.is_image:
+            return "The pixel at " + ", ".join(f"{dim}={label}" for dim, label in labels.items())
+        label = next(iter(labels.values()), self.spectra.coords.get("sample"))
+        return "The spectrum" if label is None else f"Sample {str(np.asarray(label))!r}"
+
+    def rebuild(self, values: Any, axis: Axis, attrs: dict[Hashable, Any]) -> xr.DataArray:
+        """New spectra, laid out like the old ones."""
+        values = values.reshape(*self.shape, len(axis))
+        coordinate = axis.coordinate
+        if self.descending and axis.name == self.axis.name:
+            values, coordinate = values[..., ::-1], coordinate[::-1]
+        coords: dict[Hashable, Any] = {axis.name: coordinate}
+        if axis.name == self.axis.name and np.array_equal(coordinate.values, self.labels):
+            kept = self.spectra.coords.variables.items()
+            coords = {
+                name: xr.Variable(v.dims, v.values, v.attrs) for name, v in kept if axis.name in v.dims
+            } | ({} if axis.name in self.spectra.coords else coords)
+        attrs = {key: value for key, value in attrs.items() if key != "signal"}
+        attrs |= {"signal": axis.signal} if axis.signal else {}
+        result = xr.DataArray(values, self.coords, (*self.dims, axis.name), self.spectra.name, attrs)
+        order = [axis.name if dim == self.axis.name else dim for dim in self.spectra.dims]
+        return result.assign_coords(coords).transpose(*order)

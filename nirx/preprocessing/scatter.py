@@ -1,0 +1,194 @@
+"""Steps that remove offset, tilt and scale."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from nirx.core.axes import Axis, check_signal
+from nirx.core.errors import NirxError, check_choice, check_count
+from nirx.core.records import record
+from nirx.core.rows import Rows
+from nirx.core.samples import Samples
+from nirx.core.steps import Kernel, Step
+from nirx.numerics import scatter
+from nirx.numerics.arrays import Array
+
+
+def check_channels(step: Step, axis: Axis, least: int) -> None:
+    if len(axis) < least:
+        raise NirxError(
+            f"{step!r} needs at least {least} channels, and there are {len(axis)}. Select a wider band."
+        )
+
+
+def mean_spectrum(X: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        return np.asarray(X.mean(axis=0, dtype=float))
+
+
+@record
+class SNV(Step):
+    """Standard normal variate: each spectrum less its mean, over its standard deviation."""
+
+    verb = "snv"
+    trouble = "is flat"
+
+    def kernel(self, axis: Axis) -> Kernel:
+        check_channels(self, axis, 2)
+        return scatter.snv
+
+
+@record
+class Reference:
+    """A spectrum that the user gave, with its axis if it had one."""
+
+    values: Array
+    axis: Axis | None
+
+    @classmethod
+    def of(cls, given: Any) -> "Reference":
+        rows = Rows(given) if isinstance(given, xr.DataArray) else None
+        values = np.array(rows.matrix if rows else given, dtype=float, ndmin=2)
+        if not np.isfinite(values).all():
+            raise NirxError("The reference spectrum has missing values. Give a complete one.")
+        return cls(values.mean(axis=0), rows.axis if rows else None)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Reference) and np.array_equal(self.values, other.values)
+
+    def on(self, axis: Axis) -> Array:
+        if self.axis is not None:
+            check_signal(self.axis.signal, axis.signal)
+            return self.values[self.axis.match(axis)]
+        if len(self.values) != len(axis):
+            raise NirxError(
+                f"The reference has {len(self.values)} values and the spectra {len(axis)} channels. "
+                "Give it as a labelled spectrum, such as cal.mean('sample')."
+            )
+        return self.values
+
+
+@record
+class MSC(Step):
+    """Multiplicative scatter correction towards a reference, by default the mean spectrum."""
+
+    verb = "msc"
+    trouble = "is flat, or has nothing of the reference's shape"
+
+    reference: Any = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.reference, Reference | None):
+            object.__setattr__(self, "reference", Reference.of(self.reference))
+
+    @property
+    def learns(self) -> bool:
+        return self.reference is None
+
+    @property
+    def baseline_order(self) -> int:
+        return 0
+
+    def learn(self, X: Array, axis: Axis, samples: Samples | None) -> Array:
+        return mean_spectrum(X) if self.reference is None else self.reference.on(axis)
+
+    def kernel(self, axis: Axis) -> Kernel:
+        assert self.learned is not None
+        check_channels(self, axis, self.baseline_order + 2)
+        basis = scatter.polynomials(axis.values, self.baseline_order)
+        if (
+            np.abs(scatter.detrend(self.learned, basis)).max()
+            <= scatter.ROUNDING * np.abs(self.learned).max()
+        ):
+            raise NirxError(f"The reference of {self!r} is flat. Do not centre the spectra before this step.")
+        weights = scatter.scatter_weights(self.learned, basis)
+        return lambda X: scatter.msc(X, weights, basis)
+
+
+@record
+class EMSC(MSC):
+    """Extended MSC, with a polynomial baseline in place of the constant one."""
+
+    verb = "emsc"
+
+    order: int = 2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("order", self.order, least=0)
+
+    @property
+    def baseline_order(self) -> int:
+        return self.order
+
+
+@record
+class Detrend(Step):
+    """Subtract each spectrum's least-squares polynomial."""
+
+    verb = "detrend"
+
+    order: int = 2
+
+    def __post_init__(self) -> None:
+        check_count("order", self.order, least=0)
+
+    def kernel(self, axis: Axis) -> Kernel:
+        check_channels(self, axis, self.order + 2)
+        basis = scatter.polynomials(axis.values, self.order)
+        return lambda X: scatter.detrend(X, basis)
+
+
+@record
+class RemoveOffset(Step):
+    """Subtract each spectrum's minimum, mean or first channel."""
+
+    verb = "remove_offset"
+
+    kind: str = "min"
+
+    def __post_init__(self) -> None:
+        check_choice("kind", self.kind, ("min", "mean", "first"))
+
+    def kernel(self, axis: Axis) -> Kernel:
+        if self.kind == "first":
+            return lambda X: X - X[:, :1]
+        level = np.min if self.kind == "min" else np.mean
+        return lambda X: X - level(X, axis=1, keepdims=True)
+
+
+@record
+class Normalize(Step):
+    """Divide each spectrum by its length, mean, area or range, or scale it to between 0 and 1."""
+
+    verb = "normalize"
+    trouble = "is flat or has a size of zero"
+
+    kind: str = "vector"
+
+    def __post_init__(self) -> None:
+        if self.kind in ("min-max", "min_max"):
+            object.__setattr__(self, "kind", "minmax")
+        check_choice("kind", self.kind, ("vector", "mean", "area", "range", "minmax"))
+
+    def kernel(self, axis: Axis) -> Kernel:
+        widths = np.concatenate([scatter.trapezoid_weights(axis.values[part]) for part in axis.segments])
+        return lambda X: scatter.normalize(X, self.kind, widths)
+
+
+@record
+class Center(Step):
+    """Subtract the mean spectrum."""
+
+    verb = "center"
+
+    @property
+    def learns(self) -> bool:
+        return True
+
+    def learn(self, X: Array, axis: Axis, samples: Samples | None) -> Array:
+        return mean_spectrum(X)
+
+    def kernel(self, axis: Axis) -> Kernel:
+        return lambda X: X - self.learned

@@ -1,0 +1,1 @@
+"""Choosing rows: splits, folds, averaging and exclusion."""

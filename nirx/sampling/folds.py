@@ -1,0 +1,190 @@
+"""Cross-validation schemes. Each holds out whole specimens, and is also a scikit-learn splitter."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import fields
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from nirx.core.errors import NirxError, check_choice, check_count
+from nirx.core.records import record
+from nirx.core.samples import MOST_CLASSES, Samples, codes, strata
+from nirx.numerics import fingerprints
+from nirx.numerics.arrays import Array
+from nirx.numerics.groups import Fold, first_rows, members, merge
+from nirx.sampling.splits import METHODS, allocate, test_rows
+
+
+def units_of(X: Any, groups: Any) -> Array:
+    """Rows that scikit-learn's `groups`, a `specimen` coordinate or equal spectra tie together."""
+    named = [groups, getattr(X, "coords", {}).get("specimen")]
+    same = fingerprints.identical(fingerprints.fingerprints(np.nan_to_num(np.asarray(X, float))))
+    return merge(same, *(codes(np.asarray(labels)) for labels in named if labels is not None))
+
+
+@record
+class Splitter:
+    def held_out(self, layers: Array) -> list[Array]:
+        """The specimens that each fold holds out, given the stratum of each specimen."""
+        raise NotImplementedError
+
+    def folds(self, units: Array, layers: Array | None) -> list[Fold]:
+        first = first_rows(units)
+        chosen = self.held_out(np.zeros(len(first), int) if layers is None else layers[first])
+        if len(first) < len(units):
+            rows = members(units)
+            chosen = [np.concatenate([rows[unit] for unit in part]) for part in chosen]
+        return [Fold(test, test) for test in map(np.sort, chosen)]
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
+        """Training and test rows, as in scikit-learn. A `y` of classes is stratified."""
+        y = None if y is None else np.asarray(y)
+        classes = y is not None and y.ndim == 1 and y.dtype.kind != "f" and len(set(y)) <= MOST_CLASSES
+        for fold in self.folds(units_of(X, groups), strata(y) if y is not None and classes else None):
+            yield fold.train(len(X)), fold.test
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        if X is None and not hasattr(self, "n_splits"):
+            raise NirxError("The number of folds depends on the data. Pass X.")
+        return getattr(self, "n_splits") if X is None else sum(1 for _ in self.split(X, y, groups))  # noqa: B009
+
+    def __repr__(self) -> str:
+        settings = {part.name: getattr(self, part.name) for part in fields(self)}
+        return (
+            f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in settings.items() if v is not None)})"
+        )
+
+
+def deal(order: Array, layers: Array, n_folds: int) -> list[Array]:
+    """Deal specimens to the folds like cards, one stratum after another."""
+    order = order[np.argsort(layers[order], kind="stable")]
+    return [order[fold::n_folds] for fold in range(min(n_folds, len(order)))]
+
+
+@record
+class KFold(Splitter):
+    """Shuffled folds of equal size. `stratify` names a coordinate; classes are stratified without it."""
+
+    n_splits: int = 10
+    seed: int = 0
+    stratify: str | None = None
+
+    def __post_init__(self) -> None:
+        check_count("The number of folds", self.n_splits, least=2)
+
+    def held_out(self, layers: Array) -> list[Array]:
+        return deal(np.random.default_rng(self.seed).permutation(len(layers)), layers, self.n_splits)
+
+
+@record
+class VenetianBlinds(Splitter):
+    """Every n-th specimen in the order of the rows."""
+
+    n_splits: int = 10
+    stratify: str | None = None
+
+    def __post_init__(self) -> None:
+        check_count("The number of folds", self.n_splits, least=2)
+
+    def held_out(self, layers: Array) -> list[Array]:
+        return deal(np.arange(len(layers)), layers, self.n_splits)
+
+
+@record
+class LeaveOneOut(Splitter):
+    """One specimen at a time."""
+
+    def held_out(self, layers: Array) -> list[Array]:
+        return list(np.arange(len(layers))[:, None])
+
+
+@record
+class MonteCarlo(Splitter):
+    """Many random splits, each holding out `test_size` of the specimens (Xu and Liang, 2001)."""
+
+    n_splits: int = 100
+    test_size: float = 0.3
+    seed: int = 0
+    stratify: str | None = None
+
+    def __post_init__(self) -> None:
+        check_count("n_splits", self.n_splits)
+
+    def held_out(self, layers: Array) -> list[Array]:
+        random = np.random.default_rng(self.seed)
+        parts = [part for part in members(layers) if len(part)]
+        counts = allocate(self.test_size, np.array([len(part) for part in parts]), [])
+        return [
+            np.concatenate([random.permutation(part)[:count] for part, count in zip(parts, counts)])
+            for _ in range(self.n_splits)
+        ]
+
+
+@record
+class Split(Splitter):
+    """One split by a method of `da.nir.split`, for scikit-learn."""
+
+    method: str = "kennard_stone"
+    test_size: float = 0.25
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, METHODS)
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
+        y = None if y is None else np.asarray(y)
+        classes = y if y is not None and y.dtype.kind not in "fiu" else None
+        test = test_rows(
+            self.method, np.asarray(X), y, units_of(X, groups), classes, self.test_size, self.seed
+        )
+        yield np.flatnonzero(~test), np.flatnonzero(test)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return 1
+
+
+def splitter(cv: Any, seed: int) -> Any:
+    """What `cv=` stands for."""
+    if isinstance(cv, Integral):
+        return KFold(int(cv), seed)
+    if isinstance(cv, str) and cv in ("loo", "venetian"):
+        return LeaveOneOut() if cv == "loo" else VenetianBlinds()
+    if cv is None or (hasattr(cv, "split") and not isinstance(cv, str)):
+        return cv
+    raise NirxError(f"cv={cv!r} is not known. Give a number of folds, 'loo', 'venetian', a splitter or None.")
+
+
+def make_folds(cv: Any, samples: Samples, X: Array, y: Array | None, classes: bool) -> list[Fold]:
+    if cv is None:
+        return []
+    if samples.n_groups < 2 or samples.n_specimens < 3:
+        raise NirxError(
+            f"{samples.n_specimens} specimen(s) in {samples.n_groups} group(s) are too few to cross-validate. "
+            "Measure more; replicates and identical spectra count as one."
+        )
+    if isinstance(cv, Splitter) and not isinstance(cv, Split):
+        name = getattr(cv, "stratify", None)
+        layers = strata(samples[name]) if name else codes(y) if classes and y is not None else None
+        return cv.folds(samples.groups, layers)
+    return foreign_folds(cv, X, y, samples.groups)
+
+
+def foreign_folds(cv: Any, X: Array, y: Array | None, units: Array) -> list[Fold]:
+    """Another library's splitter. If it would part replicates, it splits the specimens instead."""
+    try:
+        for rows, unit in ((np.arange(len(units)), np.arange(len(units))), (first_rows(units), units)):
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "The groups parameter is ignored")
+                splits = list(cv.split(X[rows], None if y is None else y[rows], units[rows]))
+            if any(max(np.max(train), np.max(test)) >= len(rows) for train, test in splits):
+                raise ValueError(
+                    "its fixed folds part replicates, or count rows that have no reference value"
+                )
+            masks = [(np.isin(unit, train), np.isin(unit, test)) for train, test in splits]
+            if not any(np.isin(units[test], units[train]).any() for train, test in masks):
+                return [Fold(np.flatnonzero(test), np.flatnonzero(~train)) for train, test in masks]
+        raise ValueError("it tests on rows that it trains on")
+    except ValueError as error:
+        raise NirxError(f"{cv!r} cannot split these spectra: {error}. Give cv= a number of folds.") from error

@@ -1,0 +1,98 @@
+"""Averaging replicates and excluding samples. Neither is a step: a model does not repeat them."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from nirx.core.errors import NirxError, listing
+from nirx.core.history import read_history, with_history
+from nirx.core.samples import codes, is_missing, lookup
+from nirx.core.spectra import unique_labels
+from nirx.numerics import groups
+from nirx.numerics.arrays import Array
+from nirx.numerics.fingerprints import fingerprints
+from nirx.sampling.table import table
+
+EXCLUDED = "nirx_excluded"
+ABOUT_ONE_SCAN = ("sample", "replicate", "scan", "file", "time")  # these differ between replicates by nature
+
+
+def average_replicates(
+    spectra: xr.DataArray, by: str | Sequence[str], ignore: str | Sequence[str]
+) -> xr.DataArray:
+    rows = table(spectra)
+    history, columns = read_history(rows), rows.columns()
+    keys, ignored = ([names] if isinstance(names, str) else list(names) for names in (by, ignore))
+    if keys == ["specimen"] and "specimen" not in columns:
+        raise NirxError(
+            "The spectra have no coordinate 'specimen' to say which are replicates. "
+            f"Name the one that does with by=; they have {listing(columns, most=30)}."
+        )
+    key_codes = np.column_stack([codes(lookup(columns, key)) for key in keys])
+    units = groups.renumber(np.unique(key_codes, axis=0, return_inverse=True)[1].ravel())
+    coords = {}
+    for name, column in columns.items():
+        value, clash = common_value(column, units)
+        if not clash.any():
+            coords[name] = value
+        elif name not in (*ABOUT_ONE_SCAN, *ignored):
+            raise NirxError(
+                f"The rows of {keys[0]} {str(columns[keys[0]][clash][0])!r} differ in {name!r}, so they are not "
+                f"plain replicates. Keep them apart with by={[*keys, name]!r}, or drop it with ignore={name!r}."
+            )
+    first = groups.first_rows(units)
+    labels = coords[keys[0]]
+    if len(keys) > 1 or is_missing(labels).any():
+        joined = np.array([" ".join(str(coords[key][unit]) for key in keys) for unit in range(len(first))])
+        labels = unique_labels(np.where(is_missing(labels), columns["sample"][first].astype(str), joined))
+    values = groups.means(rows.matrix, units)
+    template = spectra.isel(sample=first).drop_vars(list(rows.coords))
+    template = template.assign_coords(
+        {name: ("sample", v) for name, v in (coords | {"sample": labels}).items()}
+    )
+    result = table(template).rebuild(values, history.chain.end, spectra.attrs)
+    if not history.chain.steps:
+        return result
+    prints, source = fingerprints(values), history.source
+    if source is not None:
+        averaged = groups.means(source.X[source.rows], units)
+        source = replace(source, X=averaged, rows=np.arange(len(first)), prints=prints, averaged=True)
+    return with_history(result, history.chain, prints, source)
+
+
+def common_value(column: Array, units: Array) -> tuple[Array, Array]:
+    """The first value that each group has, and a mask of the rows that have another."""
+    missing = is_missing(column)
+    order = np.argsort(missing, kind="stable")
+    holder = order[groups.first_rows(units[order])]
+    numbers = pd.factorize(column)[0]
+    return column[holder], ~missing & (numbers != numbers[holder][units])
+
+
+def exclude(spectra: xr.DataArray, ids: Any, reason: str) -> xr.DataArray:
+    columns = table(spectra).columns()
+    labels, wanted = columns["sample"].astype(str), np.atleast_1d(np.asarray(ids))
+    if wanted.dtype == bool and wanted.shape == labels.shape:
+        dropped = wanted
+    else:
+        wanted, specimens = wanted.astype(str), columns.get("specimen", labels).astype(str)
+        names = wanted[~np.isin(wanted, labels)]  # a sample's label comes before a specimen's name
+        if len(unknown := names[~np.isin(names, specimens)]):
+            raise NirxError(
+                f"There is no sample or specimen {listing(unknown)}. The samples are {listing(labels)}."
+            )
+        dropped = np.isin(labels, wanted) | np.isin(specimens, names)
+    if dropped.all():
+        raise NirxError("That would exclude every spectrum. Check the ids.")
+    entries = [*exclusions(spectra), *((label, str(reason)) for label in labels[dropped].tolist())]
+    return spectra.isel(sample=~dropped).assign_attrs({EXCLUDED: json.dumps(entries)})
+
+
+def exclusions(spectra: xr.DataArray) -> tuple[tuple[str, str], ...]:
+    """Each excluded sample with the reason."""
+    return tuple((label, reason) for label, reason in json.loads(spectra.attrs.get(EXCLUDED, "[]")))
