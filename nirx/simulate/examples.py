@@ -1,0 +1,92 @@
+"""Simulated data for a lesson, in one call."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import xarray as xr
+
+from nirx.core.errors import NirxError, check_choice, check_count
+from nirx.numerics.arrays import Array
+from nirx.simulate.hook import Spectrometer, scan_all
+from nirx.simulate.laboratory import Laboratory
+from nirx.simulate.materials import RICE_FLOUR, Material
+from nirx.simulate.physics import gaussian
+from nirx.simulate.settings import random_stream
+from nirx.simulate.spectrometer import SimulatedSpectrometer
+
+LABORATORY_ERROR = 0.1  # of each constituent's standard deviation
+
+
+def samples(
+    n: int = 100,
+    material: Material = RICE_FLOUR,
+    spectrometer: Spectrometer | None = None,
+    *,
+    repeats: int = 1,
+    errors: Mapping[str, float] | None = None,
+    seed: int = 0,
+) -> xr.DataArray:
+    """Scans of `n` random specimens, with reference values (`protein`) and the truth (`true_protein`).
+
+    The laboratory's error is a tenth of each constituent's standard deviation, except as `errors` says.
+    The same seed gives the same specimens and reference values on any spectrometer.
+
+    >>> flours = samples(30, repeats=2)
+    >>> flours.shape, bool(abs(flours.protein - flours.true_protein).max() < 0.5)
+    ((60, 701), True)
+    """
+    usual = {name: LABORATORY_ERROR * spread for name, (_, spread) in material.composition.items()}
+    specimens = Laboratory(usual | dict(errors or {}), seed).analyse(material.draw(n, seed))
+    specimens = [one.labelled(**_true(one.truth)) for one in specimens]
+    spectrometer = SimulatedSpectrometer(seed=seed) if spectrometer is None else spectrometer
+    return scan_all(spectrometer, specimens, repeats)
+
+
+def image(
+    shape: tuple[int, int] = (40, 50),
+    material: Material = RICE_FLOUR,
+    spectrometer: SimulatedSpectrometer | None = None,
+    *,
+    constituent: str = "protein",
+    seed: int = 0,
+) -> xr.DataArray:
+    """A hyperspectral image (y, x, axis), with the true maps as coordinates such as `true_protein`.
+
+    Each pixel is a random specimen, but `constituent` forms smooth patches within two standard deviations
+    of its mean. A model made from `samples` of the same material therefore applies.
+
+    >>> image((4, 5)).true_protein.shape
+    (4, 5)
+    """
+    if np.shape(shape) != (2,):
+        raise NirxError(f"shape must be (rows, columns), such as (40, 50), not {shape!r}.")
+    for length in shape:
+        check_count("Each side of the image", length, least=2)
+    check_choice("constituent", constituent, material.composition)
+    spectrometer = SimulatedSpectrometer(seed=seed) if spectrometer is None else spectrometer
+    if not isinstance(spectrometer, SimulatedSpectrometer):
+        raise NirxError("Only a SimulatedSpectrometer can simulate an image. Use nirx.read for a real one.")
+
+    mean, spread = material.composition[constituent]
+    amounts = (mean + 2 * spread * _patches(shape, seed)).ravel()
+    pixels = [
+        pixel.shifted(**{constituent: amount - pixel.composition[constituent]})
+        for pixel, amount in zip(material.draw(amounts.size, seed, prefix="pixel "), amounts)
+    ]
+    cube = np.reshape([spectrometer.measure(pixel) for pixel in pixels], (*shape, -1))
+    maps = {name: np.reshape([one.truth[name] for one in pixels], shape) for name in pixels[0].truth}
+    return spectrometer.label(cube, {"y": np.arange(shape[0]), "x": np.arange(shape[1]), **_true(maps)})
+
+
+def _true(values: Mapping[str, object]) -> dict[str, object]:
+    return {f"true_{name}": value for name, value in values.items()}
+
+
+def _patches(shape: tuple[int, int], seed: int) -> Array:
+    """A few round hills on a plain, from -1 to 1."""
+    rng = random_stream(seed, "patches")
+    y, x = np.linspace(0, 1, shape[0])[:, None], np.linspace(0, 1, shape[1])
+    hills = np.zeros(shape)
+    for row, column, width in rng.uniform([0.1, 0.1, 0.12], [0.9, 0.9, 0.3], size=(6, 3)):
+        hills += gaussian(y, row, width) * gaussian(x, column, width)
+    return 2 * (hills - hills.min()) / np.ptp(hills) - 1

@@ -1,0 +1,109 @@
+"""A spectrometer that waits for the file that an instrument's own software saves."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from nirx import io
+from nirx.core.errors import NirxError, listing
+from nirx.core.files import PathLike
+from nirx.simulate.settings import check_positive
+
+UNFINISHED = (".tmp", ".part", ".partial", ".lock")
+type Stamps = dict[Path, tuple[int, int]]  # the size and the time of last change of each file
+
+
+class FolderSpectrometer:
+    """Each scan waits for a file to be saved in `folder`, and reads it.
+
+    Only a file saved or overwritten after `scan` was called counts, so a leftover is never taken for the
+    specimen. It is complete once it has not changed for `settle` seconds and can be read: raise `settle`
+    for software that pauses while it writes. `prompt(specimen)` is called when the wait begins.
+    Other keywords, such as `unit=`, go to `nirx.read`.
+    """
+
+    def __init__(
+        self,
+        folder: PathLike,
+        pattern: str = "*",
+        *,
+        timeout: float = 120.0,
+        settle: float = 1.0,
+        prompt: Callable[[Any], object] | None = None,
+        **read_options: Any,
+    ) -> None:
+        check_positive("timeout", timeout)
+        check_positive("settle", settle)
+        if settle >= timeout:
+            raise NirxError(f"No file can rest for settle={settle:g} s in {timeout:g} s. Raise timeout=.")
+        if not pattern or Path(pattern).is_absolute():
+            raise NirxError(f"pattern={pattern!r} must match names inside the folder, such as '*.csv'.")
+        self.folder, self.pattern = Path(folder).expanduser().absolute(), pattern
+        self.timeout, self.settle, self.prompt, self.read_options = timeout, settle, prompt, read_options
+        self._stamps()  # refuses a missing folder now, not at the first scan
+
+    def scan(self, specimen: Any = None) -> xr.DataArray:
+        """The spectra in the next file. With a specimen, they carry its name."""
+        before = self._stamps()
+        if self.prompt is not None:
+            self.prompt(specimen)
+        start = changed = time.monotonic()
+        fresh: Stamps = {}
+        problem = f"No new file matched {self.pattern!r}. Check where the instrument saves"
+        while time.monotonic() - start < self.timeout:
+            time.sleep(min(self.settle / 4, 0.1))
+            if (now := self._since(before)) != fresh:
+                fresh, changed = now, time.monotonic()
+                problem = "A file was still changing. Let the instrument finish"
+            elif fresh and time.monotonic() - changed >= self.settle:
+                found, failures = self._read(fresh)
+                if found and self._since(before) == fresh:
+                    return self._only(found, specimen)
+                changed = time.monotonic()
+                problem = f"{' '.join(failures)} Check the file's format" if failures else problem
+        raise NirxError(
+            f"No spectrum arrived in {self.folder} within {self.timeout:g} s. {problem}, or raise timeout=."
+        )
+
+    def _stamps(self) -> Stamps:
+        if not self.folder.is_dir():
+            raise NirxError(f"{self.folder} is not a folder. Give the one that the instrument saves in.")
+        stamps = {}
+        for path in self.folder.glob(self.pattern):
+            if path.name.startswith((".", "~")) or path.suffix.lower() in UNFINISHED:
+                continue
+            with suppress(OSError):  # it may have been renamed since it was listed
+                if path.is_file():
+                    status = path.stat()
+                    stamps[path] = (status.st_size, status.st_mtime_ns)
+        return stamps
+
+    def _since(self, before: Stamps) -> Stamps:
+        return {path: stamp for path, stamp in self._stamps().items() if before.get(path) != stamp}
+
+    def _read(self, files: Stamps) -> tuple[dict[str, xr.DataArray], list[str]]:
+        found, failures = {}, []
+        for path in sorted(files):
+            try:
+                found[str(path.relative_to(self.folder))] = io.read(path, **self.read_options)
+            except (ValueError, OSError) as error:  # half a file, a locked one, or a log beside the spectrum
+                failures.append(f"{path.name} could not be read ({error}).")
+        return found, failures
+
+    @staticmethod
+    def _only(found: dict[str, xr.DataArray], specimen: Any) -> xr.DataArray:
+        if len(found) > 1:
+            raise NirxError(
+                f"Several files arrived for one scan: {listing(found)}. "
+                "Save one at a time, or name the kind to use, such as pattern='*.csv'."
+            )
+        [spectra] = found.values()
+        if specimen is None:
+            return spectra
+        if "sample" not in spectra.dims:
+            return spectra.assign_coords(specimen=str(specimen))
+        return spectra.assign_coords(specimen=("sample", [str(specimen)] * spectra.sizes["sample"]))

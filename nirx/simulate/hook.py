@@ -1,0 +1,84 @@
+"""The scan hook: what a spectrometer must do, and how a batch is scanned with any of them."""
+
+from collections.abc import Iterable
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from nirx.core.axes import Axis, check_signal
+from nirx.core.errors import NirxError, check_count
+from nirx.core.rows import Rows
+from nirx.core.spectra import labelled
+from nirx.numerics.arrays import Array
+from nirx.simulate.materials import Specimen
+from nirx.simulate.spectrometer import SimulatedSpectrometer
+
+
+@runtime_checkable
+class Spectrometer(Protocol):
+    """Anything with this one method. There is nothing to inherit from."""
+
+    def scan(self, specimen: Any, /) -> xr.DataArray:
+        """Measure the specimen, whose name is `str(specimen)`, and return one or more labelled spectra."""
+        ...
+
+
+def scan_all(
+    spectrometer: Spectrometer, specimens: Iterable[Any], repeats: int = 1, average: bool = False
+) -> xr.DataArray:
+    """Scan each specimen `repeats` times, in order, and return one table of the scans or of their means.
+
+    Specimens are names or simulated `Specimen`s, whose labels become coordinates. The table is marked as
+    simulated if a scan is, or if a specimen is: then its reference values were never measured.
+    """
+    check_count("repeats", repeats)
+    if not isinstance(spectrometer, Spectrometer) or isinstance(spectrometer, type):
+        raise NirxError(
+            f"{spectrometer!r} is not a spectrometer. Give an object with a method scan(specimen), "
+            "such as nirx.SimulatedSpectrometer('foss_6500')."
+        )
+    batch = [specimens] if isinstance(specimens, str | Specimen) else list(specimens)
+    if not batch:
+        raise NirxError("There are no specimens to scan. Give at least one.")
+    session = _Session(spectrometer)
+    blocks = [np.vstack([session.scan(specimen) for _ in range(repeats)]) for specimen in batch]
+    if average:
+        blocks = [block.mean(axis=0, keepdims=True) for block in blocks]
+
+    counts = [len(block) for block in blocks]
+    labels = pd.DataFrame([one.labels if isinstance(one, Specimen) else {} for one in batch])
+    columns = {name: np.repeat(labels[name].tolist(), counts) for name in labels}
+    names = np.repeat([str(specimen) for specimen in batch], counts)
+    axis = session.axis
+    metadata = columns | {"sample": names, "specimen": names}
+    spectra = labelled(np.vstack(blocks), axis.name, axis.values.copy(), axis.signal, metadata)
+    simulated = session.simulated or any(isinstance(specimen, Specimen) for specimen in batch)
+    return spectra.assign_attrs(simulated="yes") if simulated else spectra
+
+
+class _Session:
+    """Takes scans as plain rows, and holds each to the axis of the first."""
+
+    axis: Axis
+
+    def __init__(self, spectrometer: Spectrometer) -> None:
+        self.spectrometer = spectrometer
+        self.simulated = False
+
+    def scan(self, specimen: Any) -> Array:
+        if type(self.spectrometer) is SimulatedSpectrometer:  # labelling takes longer than the physics
+            self.axis = self.spectrometer.model.axis
+            return self.spectrometer.measure(specimen)[None]
+        scan = self.spectrometer.scan(specimen)
+        rows = Rows(scan)
+        self.simulated |= scan.attrs.get("simulated") == "yes"
+        self.axis = getattr(self, "axis", rows.axis)
+        check_signal(rows.axis.signal, self.axis.signal)
+        if not rows.axis.same_grid(self.axis):
+            raise NirxError(
+                f"The scan of {specimen} has the axis {rows.axis}, but the first had {self.axis}. "
+                "Keep the instrument's settings the same for the whole batch."
+            )
+        return np.asarray(rows.matrix, dtype=float)[:, rows.axis.match(self.axis)]
