@@ -1,6 +1,48 @@
 """Near- and mid-infrared chemometrics on labelled spectra."""
 
+from importlib import import_module
+from typing import Any
+
+from nirx import accessor, datasets
+from nirx.core.assignments import band_assignments
 from nirx.core.errors import NirxError, NirxWarning
 from nirx.core.spectra import spectra
+from nirx.io import read
+from nirx.io.saved import load_model
+from nirx.models.verdicts import max_r2, williams
+from nirx.recipe import Recipe
+from nirx.sampling.folds import KFold, LeaveOneOut, MonteCarlo, VenetianBlinds
 
-__all__ = ["NirxError", "NirxWarning", "spectra"]
+__all__ = [
+    "KFold",
+    "LeaveOneOut",
+    "MonteCarlo",
+    "NirxError",
+    "NirxWarning",
+    "Recipe",
+    "VenetianBlinds",
+    "accessor",
+    "band_assignments",
+    "datasets",
+    "load_model",
+    "max_r2",
+    "read",
+    "spectra",
+    "williams",
+]
+
+# These bring in HoloViews, Panel or scikit-learn, so they load on first use.
+_LAZY_MODULES = ("apps", "estimators", "plots", "simulate", "studies")
+_LAZY_NAMES = {"save_figure": "plots", "Spectrometer": "simulate", "SimulatedSpectrometer": "simulate"}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY_MODULES:
+        return import_module(f"nirx.{name}")
+    if name in _LAZY_NAMES:
+        return getattr(import_module(f"nirx.{_LAZY_NAMES[name]}"), name)
+    raise AttributeError(f"module 'nirx' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_LAZY_MODULES, *_LAZY_NAMES])

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from nirx.core.axes import Axis
 from nirx.core.errors import NirxError
@@ -169,19 +170,25 @@ def fit_chain(
         chain = chain.then(step.fit(X, chain.end, samples))
         learned = chain.steps[-1].learned
         if learned is not None and not np.isfinite(learned).all():
-            np.asarray(run_matrix(Chain(chain.axes[-2]), X, name, check=True)[:, 0])  # names the row at fault
+            run_checked(Chain(chain.axes[-2]), X, name)  # names the row at fault
             raise NirxError(f"{step!r} has no finite spectra to learn from.")
     return chain
 
 
-def run_matrix(chain: Chain, X: Any, name: Callable[[int], str] = unnamed, check: bool = False) -> Any:
+def run_matrix(chain: Chain, X: Any, name: Callable[[int], str] = unnamed) -> Any:
     """The processed rows of a NumPy or dask matrix."""
-    if not chain.steps and not check:
+    if not chain.steps:
         return X
-    if not is_lazy(X):
-        return chain.run(X, name)[0]
-    import xarray as xr
+    return chain.run_rows(rows_of(X, chain.axis))[0] if is_lazy(X) else chain.run(X, name)[0]
 
-    return chain.run_rows(
-        Rows(xr.DataArray(X, {chain.axis.name: chain.axis.values}, ("sample", chain.axis.name)))
-    )[0]
+
+def run_checked(chain: Chain, X: Any, name: Callable[[int], str] = unnamed) -> tuple[Any, Array]:
+    """The same and its fingerprints. For those, a lazy matrix is read once."""
+    if not is_lazy(X):
+        return chain.run(X, name)
+    prints, _ = chain.run_rows(rows_of(X, chain.axis), finish=fingerprints)
+    return run_matrix(chain, X), np.asarray(prints)
+
+
+def rows_of(X: Any, axis: Axis) -> Rows:
+    return Rows(xr.DataArray(X, {axis.name: axis.values}, ("sample", axis.name)))

@@ -33,6 +33,7 @@ class Step:
 
     verb: ClassVar[str]
     converts: ClassVar[bool] = False  # changes only the grid or the unit, so the result is still raw
+    linear: ClassVar[bool] = False  # a fixed matrix times the spectrum, plus at most a common offset
     supervised: ClassVar[bool] = False  # learns from reference values
     trouble: ClassVar[str] = "gives no finite result"  # why a finite spectrum can come out as NaN
 

@@ -1,13 +1,16 @@
 """Work on a large matrix a few rows at a time, so that each row is fetched from memory once."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from nirx.numerics.arrays import Array
+
+type Shape = tuple[int, ...]
 
 BLOCK_VALUES = 2**16
 THREADED_VALUES = 2**21
@@ -49,10 +52,33 @@ def map_rows(function: Callable[[Array], tuple[Array, ...]], X: Array) -> tuple[
     return results
 
 
-def map_chunks(function: Callable[[Array, int], Any], X: Any) -> list[Any]:
-    """`function(rows, position of the first)` for each chunk of a dask matrix, as dask tasks."""
+def chunks(X: Any, sets: list[Array]) -> Iterator[tuple[Any, slice, list[Array]]]:
+    """Each chunk of a dask matrix, its rows, and the part of each set of ascending rows that lies in it."""
+    X = X.rechunk({1: -1})
+    for chunk, (start, stop) in zip(X.to_delayed()[:, 0], pairwise(np.cumsum([0, *X.chunks[0]]))):
+        own = [rows[slice(*np.searchsorted(rows, (start, stop)))] - start for rows in sets]
+        yield chunk, slice(start, stop), own
+
+
+def sum_over_rows(
+    function: Callable[[Array, Array, list[Array]], Array], X: Any, Y: Array, sets: list[Array], shape: Shape
+) -> Array:
+    """`function(X, Y, sets)`, for a function that adds up over rows; chunk by chunk if X is lazy."""
+    if not is_lazy(X):
+        return function(X, Y, sets)
+    import dask.array
+
+    task = dask.delayed(function)
+    parts = [dask.array.from_delayed(task(x, Y[rows], own), shape, float) for x, rows, own in chunks(X, sets)]
+    return dask.array.stack(parts).sum(axis=0, split_every=2).compute()
+
+
+def collect_rows(function: Callable[[Array, list[Array]], list[Array]], X: Any, sets: list[Array]) -> Array:
+    """`function(X, sets)` joined, for a function with a result for each row of each set."""
+    if not is_lazy(X):
+        return np.concatenate(function(X, sets))
     import dask
 
-    X = X.rechunk({1: -1})
-    starts = np.cumsum([0, *X.chunks[0]])
-    return [dask.delayed(function)(chunk, int(start)) for chunk, start in zip(X.to_delayed()[:, 0], starts)]
+    task = dask.delayed(function)
+    parts = dask.compute(*(task(chunk, own) for chunk, _, own in chunks(X, sets)))
+    return np.concatenate([piece for pieces in zip(*parts) for piece in pieces])

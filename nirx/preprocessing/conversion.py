@@ -63,6 +63,7 @@ class SelectBands(Selection):
     """Keep the channels inside the given bands, both ends included."""
 
     verb = "select_bands"
+    linear = True
     converts = True
 
     bands: Bands = ((-np.inf, np.inf),)
@@ -82,6 +83,7 @@ class Resample(Step):
     """Interpolate onto another grid: that of a model or of other spectra, given positions, or a step size."""
 
     verb = "resample"
+    linear = True
     converts = True
 
     to: Any = 1.0
@@ -139,6 +141,7 @@ class ToWavenumber(Step):
     """Label the same channels in cm-1."""
 
     verb = "to_wavenumber"
+    linear = True
     converts = True
     unit: ClassVar[str] = "wavenumber"
 

@@ -25,6 +25,7 @@ class SavGol(Step):
     """Savitzky-Golay smoothing or derivative, per unit of the axis."""
 
     verb = "savgol"
+    linear = True
 
     window: int = 11
     order: int = 2

@@ -128,6 +128,7 @@ class Detrend(Step):
     """Subtract each spectrum's least-squares polynomial."""
 
     verb = "detrend"
+    linear = True
 
     order: int = 2
 
@@ -182,6 +183,7 @@ class Center(Step):
     """Subtract the mean spectrum."""
 
     verb = "center"
+    linear = True
 
     @property
     def learns(self) -> bool:

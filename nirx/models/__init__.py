@@ -1,0 +1,1 @@
+"""Models: how they are fitted and cross-validated, and what they say about new spectra."""

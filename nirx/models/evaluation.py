@@ -1,0 +1,224 @@
+"""Predictions beside reference values, and the figures that sum them up."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from nirx.core.errors import NirxError, check_choice
+from nirx.core.results import Result, Summary
+from nirx.models.targets import Target
+from nirx.models.verdicts import williams
+from nirx.numerics.arrays import Array
+from nirx.numerics.statistics import regression_figures, wilson
+
+LABELS = {
+    "rmsep": "RMSEP",
+    "bias": "bias",
+    "sep": "SEP",
+    "r2": "R²",
+    "slope": "slope",
+    "rpd": "RPD",
+    "coverage": "inside their 95% interval",
+}
+SHARES = ("accuracy", "sensitivity", "specificity")
+
+
+def figure(name: str, meaning: str) -> Any:
+    return property(lambda evaluation: evaluation.figure(name), doc=meaning)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Result):
+    """Each figure is a number, or a DataArray over the groups of `by` and over several targets.
+
+    `predictions` holds `reference` and `predicted` for each row.
+    """
+
+    predictions: xr.Dataset
+    target: Target
+    specimens: Array  # a code for each row: confidence intervals count these
+    by: str | None = None
+    title: str = "Evaluation"
+    notes: tuple[str, ...] = ()
+
+    n = figure("n", "The number of spectra.")
+    n_specimens = figure("n_specimens", "The number of specimens.")
+    rmsep = figure("rmsep", "The root mean square of reference - predicted.")
+    bias = figure("bias", "The mean of reference - predicted.")
+    sep = figure("sep", "The standard deviation of reference - predicted, with n - 1.")
+    r = figure("r", "The correlation of predicted and reference.")
+    r2 = figure("r2", "1 - SSE / SST.")
+    slope = figure("slope", "Of predicted regressed on reference.")
+    offset = figure("offset", "Of predicted regressed on reference.")
+    rpd = figure("rpd", "The SD of the reference values over RMSEP.")
+    rpd_sep = figure("rpd_sep", "The SD of the reference values over SEP.")
+    coverage = figure("coverage", "The share of reference values inside their prediction interval.")
+    accuracy = figure("accuracy", "The share of spectra given the right class.")
+
+    @property
+    def sensitivity(self) -> Any:
+        """The share of the positive class that is recognised; with more than two classes, for each."""
+        return self.class_figure("sensitivity")
+
+    @property
+    def specificity(self) -> Any:
+        """The share of the others that is rejected; with more than two classes, for each."""
+        return self.class_figure("specificity")
+
+    @property
+    def confusion(self) -> xr.DataArray:
+        """Counts of spectra, over `reference` and `predicted` class."""
+        reference, predicted = self.labels()
+        known = [] if self.target.classes is None else self.target.classes.tolist()
+        rows, columns = (
+            pd.unique(pd.Series([*known, *np.unique(found)])) for found in (reference, predicted)
+        )
+        counts = np.zeros((len(self.groups), len(rows), len(columns)), dtype=int)
+        for table, used in zip(counts, self.groups.values()):
+            places = (
+                pd.Index(rows).get_indexer(reference[used]),
+                pd.Index(columns).get_indexer(predicted[used]),
+            )
+            np.add.at(table, places, 1)
+        coords = [
+            (self.by or "group", list(self.groups)),
+            ("reference", list(rows)),
+            ("predicted", list(columns)),
+        ]
+        result = xr.DataArray(counts, coords, name="count")
+        return result if self.by else result.isel(group=0, drop=True)
+
+    @property
+    def verdict(self) -> Any:
+        """What r² makes the calibration good for, by Williams' bands."""
+        verdicts = xr.apply_ufunc(np.vectorize(williams), self.r2)
+        return verdicts if isinstance(verdicts, xr.DataArray) else str(verdicts)
+
+    def interval(
+        self, name: str = "accuracy", level: float = 0.95, positive: Any = None
+    ) -> tuple[float, float]:
+        """Wilson's confidence interval for accuracy, sensitivity or specificity, counting specimens."""
+        check_choice("name", name, SHARES)
+        if positive is None and name != "accuracy":
+            if len(self.positives) > 1:
+                raise NirxError(f"With more than two classes, say whose {name} with positive=.")
+            positive = self.positives[0]
+        counted, right = self.outcomes(name, positive)
+        return wilson(share(right[counted]), len(np.unique(self.specimens[counted])), level)
+
+    def labels(self) -> tuple[Array, Array]:
+        if self.target.classes is None:
+            raise NirxError("This is an evaluation of values, not classes. See rmsep, bias and r2.")
+        reference, predicted = (self.predictions[name].values for name in ("reference", "predicted"))
+        as_text = "U" in (reference.dtype.kind, predicted.dtype.kind)
+        return (reference.astype(str), predicted.astype(str)) if as_text else (reference, predicted)
+
+    @property
+    def positives(self) -> Array:
+        self.labels()
+        return self.target.responses
+
+    def outcomes(self, name: str, positive: Any) -> tuple[Array, Array]:
+        """Which rows a share counts, and which rows are right."""
+        reference, predicted = self.labels()
+        positive = str(positive) if reference.dtype.kind == "U" else positive
+        if name == "accuracy":
+            right = self.predictions.get("correct", reference == predicted)
+            return np.ones(len(reference), dtype=bool), np.asarray(right)
+        member = reference == positive
+        return member == (name == "sensitivity"), member == (predicted == positive)
+
+    @cached_property
+    def groups(self) -> dict[Any, Array]:
+        if self.by is None:
+            return {"all": np.arange(len(self.specimens))}
+        column = pd.Series(self.predictions[self.by].values)
+        return dict(column.groupby(column, dropna=False).indices)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        records = []
+        for group, rows in self.groups.items():
+            for column, name in enumerate(self.target.names):
+                figures = (
+                    self.of_values(rows, column) if self.target.classes is None else self.of_classes(rows)
+                )
+                records.append({self.by or "group": group, "target": name} | figures)
+        index = [
+            *([self.by] if self.by else []),
+            *(["target"] if len(self.target.names) > 1 or not self.by else []),
+        ]
+        table = pd.DataFrame(records).set_index(index)
+        return table.drop(columns=[name for name in ("group", "target") if name in table])
+
+    def counts(self, rows: Array) -> dict[str, Any]:
+        return {"n": len(rows), "n_specimens": len(np.unique(self.specimens[rows]))}
+
+    def of_values(self, rows: Array, column: int) -> dict[str, Any]:
+        def values(name: str) -> Array:
+            return self.predictions[name].values.reshape(len(self.specimens), -1)[rows, column]
+
+        reference = values("reference")
+        figures = self.counts(rows) | regression_figures(reference, values("predicted"))
+        if "lower" in self.predictions:
+            figures["coverage"] = share((values("lower") <= reference) & (reference <= values("upper")))
+        return figures
+
+    def of_classes(self, rows: Array) -> dict[str, Any]:
+        names = SHARES if len(self.positives) == 1 else SHARES[:1]
+        return self.counts(rows) | {name: self.share(name, self.positives[0], rows) for name in names}
+
+    def share(self, name: str, positive: Any, rows: Array) -> float:
+        counted, right = self.outcomes(name, positive)
+        return share(right[rows][counted[rows]])
+
+    def figure(self, name: str) -> Any:
+        if name not in self.table:
+            raise NirxError(f"This evaluation has no {name}. It has {', '.join(self.table)}.")
+        column = self.table[name]
+        return column.to_xarray() if self.by or len(column) > 1 else column.item()
+
+    def class_figure(self, name: str) -> Any:
+        if len(self.positives) == 1:
+            return self.figure(name)
+        shares = [
+            [self.share(name, label, rows) for label in self.positives] for rows in self.groups.values()
+        ]
+        result = xr.DataArray(
+            shares, [(self.by or "group", list(self.groups)), ("class", self.positives)], name=name
+        )
+        return result if self.by else result.isel(group=0, drop=True)
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """The figures, with a row for each group and target."""
+        return self.table.copy()
+
+    def facts(self, error: str = "RMSEP") -> dict[str, Any]:
+        """The figures of one target over all rows, for a summary."""
+        if self.target.classes is None:
+            labels = LABELS | {"rmsep": error}
+            facts = {label: self.figure(name) for name, label in labels.items() if name in self.table}
+            return facts | {"Williams' verdict": self.verdict}
+        facts = {"positive class": self.positives[0]} if len(self.positives) == 1 else {}
+        for name in filter(self.table.columns.__contains__, SHARES):
+            low, high = self.interval(name)
+            facts[name] = f"{self.figure(name):.3f} (95% interval {low:.3f} to {high:.3f})"
+        return facts
+
+    def summary(self) -> Summary:
+        facts = {"spectra": f"{len(self.specimens)}, of {len(np.unique(self.specimens))} specimens"}
+        if "outlier" in self.predictions:
+            facts["flagged as outliers"] = str(int(self.predictions["outlier"].sum()))
+        title = f"{self.title} for {self.target}"
+        if self.by or len(self.table) > 1:
+            return Summary(title, facts, self.table, self.notes)
+        table = None if self.target.classes is None else self.confusion.to_pandas()
+        return Summary(title, facts | self.facts(), table, self.notes)  # type: ignore[arg-type]
+
+
+def share(right: Array) -> float:
+    return float(right.mean()) if len(right) else np.nan

@@ -1,0 +1,112 @@
+"""What a modelling method is. Defining a subclass with @record registers it."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+import numpy as np
+import xarray as xr
+
+from nirx.core.chain import run_matrix
+from nirx.core.progress import each
+from nirx.core.records import record
+from nirx.core.steps import Step
+from nirx.models.held_out import HeldOut
+from nirx.models.targets import TASKS, Target
+from nirx.models.training import Training
+from nirx.numerics.arrays import Array
+from nirx.numerics.groups import Fold
+from nirx.sampling.folds import KFold, Splitter, splitter
+
+if TYPE_CHECKING:
+    from nirx.models.model import Model
+
+METHODS: dict[str, type["Method"]] = {}
+
+
+class Predictor(Protocol):
+    def assess(self, X: Array) -> Array:
+        """For each preprocessed spectrum: its responses, then T² and Q."""
+        ...
+
+
+@record
+class Fit:
+    predictor: Any
+    held_out: HeldOut | None = None  # with the settings that were chosen
+    tuning: xr.Dataset | None = None  # the error of each setting that was tried
+    steps: tuple[Step, ...] = ()  # fitted preprocessing that the method chose
+    seen: Array | None = None  # fingerprints of the calibration spectra after those steps
+
+
+@record
+class Method:
+    """The settings of a method."""
+
+    verb: ClassVar[str]
+    title: ClassVar[str]
+    model: ClassVar[type["Model"]]
+    tasks: ClassVar[tuple[str, ...]] = TASKS
+    least_classes: ClassVar[int] = 2
+
+    def __init_subclass__(cls) -> None:
+        if "verb" in vars(cls):
+            METHODS[cls.verb] = cls
+
+    def fit(self, training: Training, scheme: Any) -> Fit:
+        """Fit to all the rows, tuning by the cross-validation `scheme` if there is one."""
+        raise NotImplementedError
+
+    def searches(self, training: Training) -> bool:
+        """Whether the fit's own held-out error is the best of many, and so too good."""
+        return False
+
+    def needs_nesting(self, training: Training) -> bool:
+        """Whether that bias is too large to base intervals on."""
+        return self.searches(training)
+
+    def calibrate(
+        self,
+        spectra: xr.DataArray,
+        target: Any = None,
+        cv: Any = 10,
+        recipe: Any = None,
+        group: str | None = "specimen",
+        seed: int = 0,
+        task: str | None = None,
+        positive: Any = None,
+    ) -> Any:
+        scheme = splitter(cv, seed)
+        task = self.tasks[0] if len(self.tasks) == 1 else task
+        task = task or (None if positive is None else "classification")
+        describe = partial(Target.of, task=task, positive=positive, least=self.least_classes)
+        return self.model.train(
+            self, Training.of(spectra, target, describe if self.tasks else None, recipe, group), scheme
+        )
+
+    def nest(self, training: Training, scheme: Any, n_jobs: int | None = None) -> HeldOut:
+        """Hold out each fold from the whole procedure: preprocessing, tuning and fit."""
+        inner = scheme if isinstance(scheme, KFold) else KFold(seed=getattr(scheme, "seed", 0))
+        outer = training.folds(scheme)
+        if len(outer) > MOST_OUTER_FOLDS and isinstance(scheme, Splitter):
+            outer = training.folds(scheme := inner if inner is not scheme else KFold(seed=inner.seed))
+        assessed = each(Outer(self, training, inner), outer, "Nested cross-validation", n_jobs)
+        return HeldOut.join([fold.test for fold in outer], assessed, f"nested, {scheme!r}")
+
+
+MOST_OUTER_FOLDS = 25  # past this, ten folds stand in: each one repeats a whole search
+
+
+@dataclass(frozen=True)
+class Outer:
+    """One outer fold as a task that can be sent to another process."""
+
+    method: Method
+    training: Training
+    inner: Any
+
+    def __call__(self, fold: Fold) -> Array:
+        part = self.training.part(fold.train(len(self.training)))
+        fit = self.method.fit(part, self.inner)
+        X = run_matrix(part.tail.then(*fit.steps), self.training.source[fold.test])
+        return fit.predictor.assess(np.asarray(X, dtype=float))

@@ -1,0 +1,329 @@
+"""A fitted model. It carries its preprocessing, and says of each prediction how far to trust it."""
+
+import warnings
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from nirx.core.apply import StepList, unmasked
+from nirx.core.axes import Axis
+from nirx.core.chain import Chain, rows_of, run_matrix
+from nirx.core.errors import NirxError, NirxWarning, listing
+from nirx.core.files import PathLike
+from nirx.core.history import entry
+from nirx.core.records import record
+from nirx.core.results import Result, Summary
+from nirx.core.rows import Rows
+from nirx.core.samples import Samples, lookup
+from nirx.core.steps import Kernel, describe
+from nirx.models.evaluation import Evaluation
+from nirx.models.held_out import CrossValidation, HeldOut
+from nirx.models.method import Fit, Method
+from nirx.models.overlap import same_specimens
+from nirx.models.prediction import Limits, Variables, as_variables, class_labels, labelled
+from nirx.models.targets import Target, has_reference, with_target
+from nirx.models.training import Training
+from nirx.numerics.arrays import Array
+from nirx.numerics.blocks import is_lazy
+from nirx.numerics.fingerprints import find, fingerprints
+from nirx.numerics.groups import means
+from nirx.numerics.statistics import rms
+from nirx.sampling.folds import KFold, Splitter
+
+NESTED_IN_SUMMARY = 600  # with more spectra than this, showing a model does not start a nested search
+SIMULATED = "The spectra are simulated."
+
+
+@record
+class Model(Result):
+    """What all models share. A model never changes: `refit` and `adjust` return a new one."""
+
+    method: Method
+    training: Training
+    scheme: Any
+    fit: Fit
+    known_nested: HeldOut | None = None
+    known_limits: Limits | None = None
+    correction: Array | None = None  # offset and slope for each target, from `adjust`
+    before: Chain | None = None  # a transfer from another instrument
+    log: tuple[str, ...] = ()
+
+    @classmethod
+    def train(cls, method: Method, training: Training, scheme: Any) -> Self:
+        return cls(method, training, scheme, method.fit(training, scheme))
+
+    # What the model is
+
+    @property
+    def target(self) -> Target:
+        return self.training.target
+
+    @property
+    def classes(self) -> Array | None:
+        return self.target.classes
+
+    @cached_property
+    def chain(self) -> Chain:
+        own = self.training.chain.then(*self.fit.steps)
+        return own if self.before is None else self.before.then(*own.steps)
+
+    @property
+    def axis(self) -> Axis:
+        """The axis of the raw spectra that the model takes."""
+        return self.chain.axis
+
+    @property
+    def recipe(self) -> StepList:
+        """The fitted preprocessing."""
+        return StepList(self.chain.steps, self.chain)
+
+    @cached_property
+    def X(self) -> Any:
+        """The calibration spectra as the predictor sees them."""
+        return run_matrix(Chain(self.training.chain.end, self.fit.steps), self.training.X)
+
+    def on_calibration(self, function: Kernel) -> Array:
+        end = self.chain.end
+        return np.asarray(Chain(end).run_rows(rows_of(self.X, end), finish=function)[0])
+
+    # How good it is
+
+    @cached_property
+    def cv(self) -> CrossValidation:
+        """The held-out predictions with the chosen settings."""
+        if self.fit.held_out is None:
+            return self.nested
+        searched = self.method.searches(self.training)
+        title = "The search's own best score" if searched else "Cross-validation"
+        notes = ("The best of many is too good for new samples: see model.nested.",) if searched else ()
+        return self.cross_validation(self.fit.held_out, title, notes)
+
+    @cached_property
+    def nested(self) -> CrossValidation:
+        """The error of the whole procedure, its choices included. Computed on first use."""
+        return self.cross_validation(self.nested_held_out, "Nested cross-validation")
+
+    @cached_property
+    def nested_held_out(self) -> HeldOut:
+        if self.scheme is None:
+            raise NirxError("This model was fitted with cv=None. Fit it with cv=10 for a held-out error.")
+        self.known_nested or self.training.X  # noqa: B018  (refuses if the spectra were not saved)
+        return self.known_nested or self.method.nest(
+            self.training, self.scheme, getattr(self.method, "n_jobs", None)
+        )
+
+    @property
+    def has_nested(self) -> bool:
+        return self.known_nested is not None or "nested_held_out" in self.__dict__
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        """The rows behind the intervals and the outlier limits."""
+        if self.scheme is None:
+            # Without folds, leverage gives the distances that leaving each row out would roughly give.
+            assessed = self.on_calibration(self.fit.predictor.assess)
+            n_rows = len(assessed)
+            assessed[:, -2:] /= np.maximum(1 - 1 / n_rows - assessed[:, -2:-1] / (n_rows - 1), 0.1) ** 2
+            return HeldOut(np.arange(n_rows), assessed)
+        if self.fit.held_out is None or self.method.needs_nesting(self.training):
+            return self.nested_held_out
+        return self.fit.held_out
+
+    @cached_property
+    def limits(self) -> Limits:
+        """The 99% limits `t2` and `q`, and the half-width of the 95% interval."""
+        floor = self.fit.predictor.q_floor
+        return self.known_limits or Limits.of(self.held_out, self.training, floor, self.scheme is not None)
+
+    @property
+    def influence(self) -> xr.Dataset:
+        """`t2`, `q` and `outlier` of each calibration spectrum, from when it was held out."""
+        rows, codes = np.unique(self.held_out.rows, return_inverse=True)
+        flags = self.limits.flags(means(self.held_out.assessed, codes))
+        coords = {
+            name: column for name, column in self.training.samples.coords(rows).items() if name not in flags
+        }
+        return xr.Dataset(as_variables(flags, ("sample",), ()), coords)
+
+    @cached_property
+    def calibration(self) -> Evaluation:
+        """The model on its own calibration spectra. This flatters it: see `cv`."""
+        assessed = self.on_calibration(self.fit.predictor.assess)
+        predictions = self.beside_reference(self.decided(assessed[:, :-2]), self.training.samples)
+        return Evaluation(predictions, self.target, self.training.samples.specimens, None, "Calibration fit")
+
+    @property
+    def rmsec(self) -> Any:
+        """The root mean square error of the calibration fit."""
+        return self.calibration.rmsep
+
+    def cross_validation(self, held_out: HeldOut, title: str, notes: tuple[str, ...] = ()) -> CrossValidation:
+        samples = self.training.samples.take(held_out.rows)
+        distances = {"t2": held_out.assessed[:, -2], "q": held_out.assessed[:, -1]}
+        predictions = self.beside_reference(self.decided(held_out.response) | distances, samples)
+        notes = (f"Folds: {held_out.scheme}.", *notes, *self.simulated_note)
+        return CrossValidation(predictions, self.target, samples.specimens, None, title, notes)
+
+    # Using it
+
+    def run(self, rows: Rows, finish: Kernel | None, chain: Chain | None = None) -> tuple[Any, Array | None]:
+        """Bring spectra to the end of the preprocessing, and then through `finish`."""
+        chain = self.chain if chain is None else chain
+        position, channels = entry(chain, rows)
+        result, prints = chain.tails[position].run_rows(rows, channels, finish)
+        return result.reshape(*rows.shape, result.shape[-1]), prints
+
+    def assess(self, spectra: xr.DataArray) -> Any:
+        return self.run(Rows(spectra), self.fit.predictor.assess)[0]
+
+    def decided(self, response: Any, masked: Any = None) -> Variables:
+        if self.classes is None:
+            return {"predicted": response}
+        winner = class_labels(self.classes, self.target.decide(response), masked)
+        return {"predicted": winner, "response": response.max(axis=-1)}
+
+    def outcome(self, assessed: Any, is_image: bool) -> Variables:
+        response, t2 = assessed[..., :-2], assessed[..., -2]
+        if self.correction is not None:
+            response = self.correction[0] + self.correction[1] * response
+        values = self.decided(response, np.isnan(t2) if is_image else None)
+        return (
+            values
+            | (self.limits.around(response, t2) if self.classes is None else {})
+            | self.limits.flags(assessed)
+        )
+
+    def predict(self, spectra: xr.DataArray) -> xr.DataArray:
+        """A value or class for each spectrum, raw or after all or the first of this model's steps.
+
+        Its coordinates are `outlier`, `t2` and `q`; for values `lower`, `upper` and `out_of_range`; for
+        classes `response`.
+        """
+        rows = Rows(spectra)
+        assessed, _ = self.run(rows, self.fit.predictor.assess)
+        attrs = {"target": repr(self.target)} | ({"simulated": "yes"} if self.notes_on(spectra) else {})
+        return labelled(self.outcome(assessed, rows.is_image), rows, self.target.names, attrs)
+
+    def evaluate(self, spectra: xr.DataArray, by: str | None = None, target: Any = None) -> Evaluation:
+        """Compare predictions with reference values: those of the model's own target, or of `target`."""
+        rows = Rows(spectra)
+        names = self.target.names
+        columns, _ = with_target(rows.columns(), list(names) if target is None else target, names)
+        if by is not None:
+            lookup(columns, by)
+        assess = self.fit.predictor.assess
+        found = np.asarray(self.run(rows, lambda X: np.hstack([assess(X), fingerprints(X)]))[0])
+        found = found.reshape(-1, found.shape[-1])
+        numbers = np.arange(len(found))[unmasked(rows)]
+        used = numbers[has_reference(columns, names)[numbers]]
+        assessed, prints = found[used, :-2], found[used, -2:]
+        samples = Samples.of({name: column[used] for name, column in columns.items()}, prints)
+        notes = [*self.notes_on(spectra)]
+        if len(used) < len(numbers):
+            notes.append(f"{len(numbers) - len(used)} spectra have no reference value and were left out.")
+        if (familiar := self.familiar(rows, used, samples, prints)).any():
+            notes.append(
+                f"{familiar.sum()} of {len(used)} spectra ({listing(samples['sample'][familiar], most=3)}) are of "
+                "specimens that the model or its steps learned from, so these figures may be too good. "
+                "Split before preprocessing, and test on other specimens."
+            )
+            warnings.warn(notes[-1], NirxWarning, stacklevel=2)
+        predictions = self.beside_reference(self.outcome(assessed, False), samples)
+        return Evaluation(predictions, self.target, samples.specimens, by, "Evaluation", tuple(notes))
+
+    def familiar(self, rows: Rows, used: Array, samples: Samples, prints: Array) -> Array:
+        """A mask of the test rows that the model or its steps have learned from."""
+        training, X = self.training, None
+        found = find(prints, training.seen if self.fit.seen is None else self.fit.seen) >= 0
+        if not rows.is_lazy and (self.fit.steps or np.isin(samples.ids, training.samples.ids).any()):
+            own = Chain(self.chain.axis, self.chain.steps[: len(self.chain) - len(self.fit.steps)])
+            with suppress(NirxError):  # the spectra may be past that point already
+                X, _ = self.run(rows, None, own)
+                X = X.reshape(-1, X.shape[-1])[used]
+                found |= find(fingerprints(X), training.seen) >= 0
+        return found | same_specimens(training, samples, X)
+
+    def beside_reference(self, values: Variables, samples: Samples) -> xr.Dataset:
+        values = {"reference": self.target.reference(samples.columns)} | values
+        variables = as_variables(values, ("sample",), self.target.names)
+        coords = {name: column for name, column in samples.coords().items() if name not in variables}
+        return xr.Dataset(variables, coords, {"simulated": "yes"} if self.simulated_note else {})
+
+    # Upkeep: each is a one-line delegate
+
+    def save(self, path: PathLike, spectra: bool = True) -> None:
+        """Write a netCDF file. `spectra=False` leaves out the calibration spectra, which `refit` needs."""
+        from nirx.io import saved
+
+        saved.save(self.for_saving(spectra), path)
+
+    def for_saving(self, spectra: bool) -> Self:
+        training, limits = self.training, self.limits
+        searched = self.scheme is not None and self.method.searches(training)
+        nested = self.nested_held_out if self.has_nested or (searched and not spectra) else None
+        if not spectra or is_lazy(training.source):
+            training = replace(training, source=None)
+        scheme = self.scheme if isinstance(self.scheme, Splitter | None) else KFold()  # a foreign one is code
+        return replace(self, training=training, scheme=scheme, known_nested=nested, known_limits=limits)
+
+    # Showing it
+
+    @property
+    def simulated_note(self) -> tuple[str, ...]:
+        return (SIMULATED,) if self.training.origin.simulated else ()
+
+    def notes_on(self, spectra: xr.DataArray) -> tuple[str, ...]:
+        if "simulated" in spectra.attrs:
+            return (SIMULATED,)
+        return ("The model was calibrated on simulated spectra.",) if self.simulated_note else ()
+
+    def settings(self) -> dict[str, Any]:
+        """What was chosen or given, for the summary."""
+        return {}
+
+    def errors(self) -> dict[str, str]:
+        if self.scheme is None:
+            return {"cross-validation": "none, so predictions have no intervals"}
+        if not self.method.searches(self.training):
+            return {"cross-validation": self.cv.headline(), "folds": self.held_out.scheme}
+        ready = self.has_nested or len(self.training) <= NESTED_IN_SUMMARY
+        nested = self.nested.headline() if ready else "model.nested computes it"
+        return {"for new samples (nested)": nested, "the search's own best score": self.cv.headline()}
+
+    def summary(self) -> Summary:
+        training, origin = self.training, self.training.origin
+        facts: dict[str, Any] = {
+            "spectra": f"{len(training)}, of {training.samples.n_specimens} specimens",
+            "axis": repr(self.chain.end),
+            "preprocessing": describe(self.chain.steps),
+        }
+        if self.classes is not None:
+            facts["classes"] = listing(self.classes, most=12) + (
+                " (positive)" if self.target.is_binary else ""
+            )
+        notes = [*self.simulated_note, *origin.notes, *self.log]
+        if origin.n_missing:
+            notes.append(f"{origin.n_missing} spectra have no reference value and were left out.")
+        if origin.excluded:
+            notes.append(f"Excluded: {listing(label for label, _ in origin.excluded)}.")
+        if origin.group is None:
+            notes.append(
+                "With group=None, replicates fall on both sides of a fold: the error may be too good."
+            )
+        elif origin.group != "specimen":
+            facts["held out together"] = f"{origin.group} ({training.samples.n_groups} groups)"
+        title = self.method.title + (f" for {self.target}" if self.target.names else "")
+        return Summary(title, facts | self.settings() | self.errors(), None, tuple(notes))
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """Reference and held-out prediction for each calibration spectrum; without folds, the fit."""
+        return (self.calibration if self.scheme is None else self.cv).predictions.to_dataframe()
+
+    def residual_rms(self) -> Array:
+        """Of the held-out residuals behind the intervals, for each target."""
+        return rms(self.training.Y[self.held_out.rows] - self.held_out.response, axis=0)

@@ -1,0 +1,172 @@
+"""What a model learns: measured values or classes, and their coding as a matrix Y."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from nirx.core.errors import NirxError, check_choice, listing
+from nirx.core.records import record
+from nirx.core.samples import MOST_CLASSES, aligned, is_missing, lookup
+from nirx.numerics.arrays import Array
+
+TASKS = ("regression", "classification")
+MOST_LABELS = 200
+
+type Columns = dict[str, Array]
+
+
+def with_target(columns: Columns, given: Any, names: tuple[str, ...] = ()) -> tuple[Columns, tuple[str, ...]]:
+    """The columns and the names of the target among them. An array is added, under `names` if given."""
+    listed = [given] if isinstance(given, str) else given
+    if isinstance(listed, list | tuple) and listed and all(isinstance(name, str) for name in listed):
+        is_labels = len(listed) == len(columns["sample"]) > 1 and listed[0] not in columns
+        if not is_labels:
+            found = {new: lookup(columns, name) for new, name in zip(names or listed, listed)}
+            return columns | found, tuple(found)
+    if given is None:
+        raise NirxError(f"Name the target. The spectra have {listing(columns, most=30)}.")
+    values = aligned(given, columns["sample"])
+    values = values.reshape(len(values), -1)
+    if not names and isinstance(given, pd.DataFrame):
+        names = tuple(map(str, given.columns))
+    elif not names and values.shape[1] == 1:
+        name = given.name if isinstance(given, xr.DataArray | pd.Series) else None
+        taken = name in columns and not pd.Series(columns[name]).equals(pd.Series(values[:, 0]))
+        names = (name if isinstance(name, str) and not taken else "target",)  # log(da.fat) is not fat
+    names = names or tuple(f"target_{number + 1}" for number in range(values.shape[1]))
+    if len(names) != values.shape[1]:
+        raise NirxError(f"Give a column of reference values for each of {listing(names)}.")
+    return columns | dict(zip(names, values.T.copy())), names
+
+
+def has_reference(columns: Columns, names: tuple[str, ...]) -> Array:
+    """A mask of the rows that have every target."""
+    present = np.ones(len(columns["sample"]), dtype=bool)
+    for name in names:
+        present &= ~is_missing(lookup(columns, name))
+    if not present.any():
+        raise NirxError(
+            f"No spectrum has a reference value for {listing(names)}. Join the laboratory values."
+        )
+    return present
+
+
+def as_labels(column: Array) -> Array:
+    """Class labels in one plain type, so that 1, 1.0 and a Python 1 are one class."""
+    if column.dtype.kind == "O":
+        column = pd.Series(column).infer_objects().to_numpy()
+    if column.dtype.kind == "f" and np.isfinite(column).all() and not (column % 1).any():
+        return column.astype(int)
+    return column if column.dtype.kind in "fiubU" else column.astype(str)
+
+
+def as_values(column: Array, name: str) -> Array:
+    try:
+        if column.dtype.kind in "Mmc":
+            raise TypeError(f"it holds {column.dtype}")
+        values = column.astype(float)
+    except (TypeError, ValueError) as error:
+        raise NirxError(
+            f"{name!r} is not numbers ({error}). For classes use plsda or task='classification'; "
+            "otherwise correct the entry."
+        ) from error
+    if not np.isfinite(values).all():
+        raise NirxError(f"{name!r} has an infinite value. Correct it, or make it NaN to leave the row out.")
+    return values
+
+
+def task_of(column: Array, name: str) -> str:
+    labels = as_labels(column)
+    if labels.dtype.kind in "iu" and 1 < len(distinct := np.unique(labels)) <= MOST_CLASSES:
+        raise NirxError(
+            f"{name!r} has only the whole numbers {listing(distinct)}, which could be amounts or class codes. "
+            "Say which with task='regression' or task='classification'."
+        )
+    return "regression" if labels.dtype.kind in "fiu" else "classification"
+
+
+@record
+class Target:
+    """No names for a model without a target. Of two classes, the second is the positive one."""
+
+    names: tuple[str, ...] = ()
+    classes: Array | None = None
+
+    @classmethod
+    def of(
+        cls, columns: Columns, names: tuple[str, ...], task: str | None, positive: Any = None, least: int = 2
+    ) -> "Target":
+        name = names[0]
+        task = task or task_of(columns[name], name)
+        check_choice("task", task, TASKS)
+        if task == "regression":
+            for name in names:
+                if not np.ptp(values := as_values(columns[name], name)):
+                    raise NirxError(
+                        f"{name!r} is {values[0]:g} for every spectrum, so there is nothing to calibrate. "
+                        "Add specimens that differ in it."
+                    )
+            return cls(names)
+        classes = np.unique(labels := as_labels(columns[name]))
+        if len(names) > 1:
+            raise NirxError(f"Classes come from one coordinate, not from {listing(names)}. Choose one.")
+        if len(classes) < least:
+            raise NirxError(
+                f"Every spectrum is of the one class {listing(classes)}. Add specimens of another class, "
+                "or model the one with da.nir.simca."
+            )
+        if len(classes) > MOST_LABELS or len(classes) > max(len(labels) / 2, MOST_CLASSES):
+            raise NirxError(
+                f"{name!r} has {len(classes)} different values in {len(labels)} spectra, too many for classes. "
+                "For measured values use pls or task='regression'."
+            )
+        if positive is not None:
+            chosen = classes.astype(str) == as_labels(np.array([positive])).astype(str)
+            if len(classes) != 2 or not chosen.any():
+                raise NirxError(
+                    f"positive={positive!r} must be one of two classes; they are {listing(classes)}."
+                )
+            classes = classes[np.argsort(chosen)]
+        return cls(names, classes)
+
+    def __repr__(self) -> str:
+        return ", ".join(self.names)
+
+    @property
+    def is_binary(self) -> bool:
+        return self.classes is not None and len(self.classes) == 2
+
+    @property
+    def responses(self) -> Array:
+        """A label for each column of Y."""
+        if self.classes is None:
+            return np.array(self.names)
+        return self.classes[1:] if self.is_binary else self.classes
+
+    def reference(self, columns: Columns) -> Array:
+        """Labels for classes, otherwise values with a column for each name."""
+        if self.classes is not None:
+            return as_labels(columns[self.names[0]])
+        values = [as_values(columns[name], name) for name in self.names]
+        return np.column_stack(values) if values else np.empty((len(columns["sample"]), 0))
+
+    def encode(self, columns: Columns) -> Array:
+        """Y: the values; +1 and -1 for two classes; for more, a column of 1 and 0 for each."""
+        reference = self.reference(columns)
+        if self.classes is None:
+            return reference
+        member = (reference[:, None] == self.responses).astype(float)
+        return 2 * member - 1 if self.is_binary else member
+
+    def decide(self, response: Array) -> Array:
+        """The position of the winning class."""
+        return (response[..., 0] > 0).astype(int) if self.is_binary else response.argmax(axis=-1)
+
+    def loss(self, response: Array, Y: Array, scale: Array | float = 1.0) -> Array:
+        """For each response: whether the class is wrong, or the squared error in units of `scale`."""
+        if self.classes is not None:
+            return self.decide(response) != self.decide(Y)
+        error = (response - Y) / scale
+        return np.vecdot(error, error) / Y.shape[-1]

@@ -1,0 +1,226 @@
+"""A calibration set as models see it, and how folds fit its preprocessing again."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from nirx.core.apply import StepList, still_to_do, unmasked
+from nirx.core.chain import Chain, fit_chain, run_checked, run_matrix, unnamed
+from nirx.core.errors import NirxError
+from nirx.core.history import History, Source, read_history
+from nirx.core.records import record
+from nirx.core.rows import Rows
+from nirx.core.samples import Samples
+from nirx.core.steps import Step, describe
+from nirx.models.targets import Target, has_reference, with_target
+from nirx.numerics.arrays import Array
+from nirx.numerics.blocks import is_lazy
+from nirx.numerics.fingerprints import find
+from nirx.numerics.groups import Fold
+from nirx.numerics.latent import Rescaling
+from nirx.preprocessing import MSC, Center
+from nirx.sampling.folds import make_folds
+from nirx.sampling.rows import exclusions
+
+
+@record
+class Origin:
+    """What a summary says about where the calibration spectra came from."""
+
+    group: str | None = "specimen"
+    n_missing: int = 0  # rows left out for want of a reference value
+    excluded: tuple[tuple[str, str], ...] = ()
+    simulated: bool = False
+    notes: tuple[str, ...] = ()
+
+
+@record
+class Training:
+    """`source` holds the spectra after the first `start` steps of `chain`; folds fit the rest again."""
+
+    chain: Chain
+    start: int
+    source: Any
+    samples: Samples
+    target: Target
+    origin: Origin
+    seen: Array  # fingerprints, at the end of the chain, of these spectra and all that the steps learned from
+
+    @classmethod
+    def of(
+        cls,
+        spectra: xr.DataArray,
+        target: Any,
+        describe_target: Callable[[dict[str, Array], tuple[str, ...]], Target] | None,
+        recipe: Any = None,
+        group: str | None = "specimen",
+    ) -> "Training":
+        rows = Rows(spectra)
+        history = read_history(rows)
+        columns, names = with_target(rows.columns(), target) if describe_target else (rows.columns(), ())
+        numbers = np.arange(len(columns["sample"]))[unmasked(rows)]
+        used = numbers[has_reference(columns, names)[numbers]]
+        columns = {name: column[used] for name, column in columns.items()}
+        X = rows.matrix if len(used) == rows.matrix.shape[0] else rows.matrix[used]
+
+        def name(row: int) -> str:
+            return rows.name(used[row])
+
+        steps = still_to_do(steps_of(recipe), history.chain)
+        fixed = fit_chain(steps[: Chain(history.chain.end, steps).n_fixed], X, history.chain.end)
+        done = history.chain.then(*fixed.steps)
+        X, prints = run_checked(fixed, X, name)
+        samples = replace(Samples.of(columns, prints, group), targets=names)
+        if samples.n_specimens < 3:
+            raise NirxError(
+                f"{samples.n_specimens} specimen(s) are too few for a model. Measure at least 3, and for a useful "
+                "one dozens. Replicates and identical spectra count as one."
+            )
+        source, start, notes = source_of(done, history.source, X, prints, used)
+        origin = Origin(
+            group, len(numbers) - len(used), exclusions(spectra), "simulated" in spectra.attrs, notes
+        )
+        goal = describe_target(columns, names) if describe_target else Target()
+        source = (
+            source.copy() if source is rows.matrix and not rows.is_lazy else source
+        )  # the user's own array
+        training = cls(done, start, source, samples, goal, origin, prints).knowing(X)
+        return training.then(steps[len(fixed) :], name).also_seen(history, len(used))
+
+    def knowing(self, X: Any) -> "Training":
+        """Spare `X` its work."""
+        self.__dict__["X"] = self.source if self.start == len(self.chain) else X
+        return self
+
+    def also_seen(self, history: History, n_used: int) -> "Training":
+        """Add the spectra that steps learned from and the model does not."""
+        others, done = history.source, history.chain
+        if others is not None and len(others.X) > n_used:
+            _, prints = self.chain.tails[done.n_fixed].run(others.X, masks=True)
+        elif history.known is not None and done.n_fixed < len(done) == len(self.chain):
+            prints = history.known
+        else:
+            return self
+        return replace(self, seen=np.concatenate([self.seen, prints])).knowing(self.X)
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @cached_property
+    def X(self) -> Any:
+        """The spectra after all the steps."""
+        if self.source is None:
+            raise NirxError("This model was saved without its calibration spectra. Fit it again from them.")
+        return run_matrix(self.tail, self.source)
+
+    @cached_property
+    def Y(self) -> Array:
+        return self.target.encode(self.samples.columns)
+
+    @property
+    def tail(self) -> Chain:
+        return self.chain.tails[self.start]
+
+    @property
+    def is_supervised(self) -> bool:
+        return any(step.supervised for step in self.tail.steps)
+
+    def in_memory(self, verb: str) -> Array:
+        if is_lazy(self.X):
+            raise NirxError(f"{verb} needs the spectra in memory. Load them, or some, with da.compute().")
+        return np.asarray(self.X, dtype=float)
+
+    def loss(self, response: Array, rows: Array) -> Array:
+        """The loss of predictions for these rows, which run along the first dimension."""
+        Y = self.Y[rows].reshape(len(rows), *[1] * (response.ndim - 2), -1)
+        return self.target.loss(response, Y, self.Y.std(axis=0) if self.Y.shape[1] > 1 else 1.0)
+
+    def folds(self, scheme: Any) -> list[Fold]:
+        is_classes = self.target.classes is not None
+        y = self.target.reference(self.samples.columns) if self.target.names else None
+        y = y[:, 0] if y is not None and y.shape[1:] == (1,) else y
+        return make_folds(scheme, self.samples, self.X, y, is_classes)
+
+    def then(self, steps: tuple[Step, ...], name: Callable[[int], str] = unnamed) -> "Training":
+        """The same spectra after more steps."""
+        training = self
+        n_fixed = Chain(self.chain.end, steps).n_fixed
+        for some in (steps[:n_fixed], steps[n_fixed:]):
+            if some:
+                more = fit_chain(some, training.X, training.chain.end, training.samples, name)
+                X, prints = run_checked(more, training.X, name)
+                chain = training.chain.then(*more.steps)
+                if training.start == len(training.chain) and more.n_fixed:
+                    training = replace(training, start=len(chain), source=X)
+                training = replace(training, chain=chain, seen=prints).knowing(X)
+        return training
+
+    def refitted(self, rows: Array) -> Chain:
+        """The steps after `start`, as learned from these rows alone."""
+        if not self.tail.steps:
+            return self.tail
+        return fit_chain(self.tail.steps, self.source[rows], self.tail.axis, self.samples.take(rows))
+
+    def part(self, rows: Array) -> "Training":
+        """A calibration set that knows only these rows."""
+        chain = Chain(self.chain.axis, self.chain.steps[: self.start] + self.refitted(rows).steps)
+        return replace(self, chain=chain, source=self.source[rows], samples=self.samples.take(rows))
+
+    def by_fold(self, folds: list[Fold]) -> Iterator[tuple[Any, list[Fold]]]:
+        """All the spectra as preprocessed for some folds, and those folds. For models that centre X."""
+        if all(isinstance(step, Center) for step in self.tail.steps):
+            yield self.X, folds
+        else:
+            for fold in folds:
+                yield run_matrix(self.refitted(fold.train(len(self))), self.source), [fold]
+
+    def rescaling(self) -> Rescaling | None:
+        """The shortcut for MSC in folds, where only linear steps follow it."""
+        if not self.tail.steps or is_lazy(self.source):
+            return None
+        first, after = self.tail.steps[0], self.tail.tails[1]
+        if type(first) is not MSC or first.learned is None or not all(step.linear for step in after.steps):
+            return None
+        reference = first.learned
+        middle, flat = after.apply(np.stack([reference, np.full_like(reference, reference.mean())]))
+        shapes = self.source - self.source.mean(axis=1, keepdims=True, dtype=float)
+        slopes = shapes @ reference / np.sum((reference - reference.mean()) ** 2)
+
+        def scales(train: Array) -> Array:
+            own = train @ shapes / train.sum(axis=1, keepdims=True)
+            return slopes * np.vecdot(own, own)[:, None] / (own @ shapes.T)
+
+        return Rescaling(np.vstack([self.X - middle, middle - flat]), scales)
+
+
+def steps_of(recipe: Any) -> tuple[Step, ...]:
+    if not isinstance(recipe, StepList | None):
+        raise NirxError(f"recipe= takes a Recipe, such as nirx.Recipe().snv(), not {recipe!r}.")
+    return () if recipe is None else recipe.steps
+
+
+def source_of(
+    done: Chain, kept: Source | None, X: Any, prints: Array, used: Array
+) -> tuple[Any, int, tuple[str, ...]]:
+    """What folds start from, after how many steps, and a note if they cannot refit a step."""
+    learners = tuple(step for step in done.steps if step.learns)
+    if not learners:
+        return X, len(done), ()
+    if kept is not None:
+        source = kept.X[kept.rows[used]]
+        # The source is the user's own array, and may have been changed in place since.
+        with suppress(NirxError):
+            if kept.averaged or (find(done.tails[done.n_fixed].run(source)[1], prints) >= 0).all():
+                return source, done.n_fixed, ()
+    if any(step.supervised for step in learners):
+        raise NirxError(
+            f"{describe(learners)} has seen the reference values, and the spectra from before it are gone, so "
+            "cross-validation would be too good. Start from the raw spectra and pass the steps as recipe=."
+        )
+    note = f"Folds kept the fitted reference of {describe(learners)}, as the spectra from before it are gone."
+    return X, len(done), (note,)

@@ -1,0 +1,93 @@
+"""Figures of merit, limits and intervals."""
+
+import numpy as np
+
+from nirx.numerics.arrays import Array
+
+MAD_TO_SD = 1.4826
+
+
+def rms(values: Array, axis: int | None = None) -> Array:
+    return np.sqrt(np.mean(np.square(values), axis=axis))
+
+
+def regression_figures(reference: Array, predicted: Array) -> dict[str, float]:
+    """Residual and bias are reference - predicted. What the data cannot define is NaN.
+
+    >>> figures = regression_figures(np.array([1.0, 2.0, 3.0]), np.array([2.0, 3.0, 4.0]))
+    >>> figures["rmsep"], figures["bias"], figures["sep"], figures["slope"], figures["r2"]
+    (1.0, -1.0, 0.0, 1.0, -0.5)
+    """
+    n, residual = len(reference), reference - predicted
+    x, y, e = (values - values.mean() for values in (reference, predicted, residual))
+    xx = x @ x if np.ptp(reference) else np.nan
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rmsep, sep, sd, slope = rms(residual), np.sqrt(e @ e / (n - 1)), np.sqrt(xx / (n - 1)), x @ y / xx
+        figures = {
+            "rmsep": rmsep,
+            "bias": residual.mean(),
+            "sep": sep,
+            "r": x @ y / np.sqrt(xx * (y @ y)),
+            "r2": 1 - residual @ residual / xx,
+            "slope": slope,
+            "offset": predicted.mean() - slope * reference.mean(),
+            "rpd": sd / rmsep,
+            "rpd_sep": sd / sep,
+        }
+    return {name: float(value) for name, value in figures.items()}
+
+
+def wilson(share: float, n: int, level: float = 0.95) -> tuple[float, float]:
+    """The score interval for a proportion (Wilson, 1927).
+
+    >>> [round(end, 4) for end in wilson(81 / 263, 263)]
+    [0.2553, 0.3662]
+    """
+    from scipy.special import ndtri
+
+    if not n:
+        return np.nan, np.nan
+    z2 = ndtri(0.5 + level / 2) ** 2
+    middle, half = share + z2 / (2 * n), np.sqrt(z2 * (share * (1 - share) + z2 / (4 * n)) / n)
+    return max(float((middle - half) / (1 + z2 / n)), 0.0), min(float((middle + half) / (1 + z2 / n)), 1.0)
+
+
+def haaland_thomas(press: Array, n: int) -> int:
+    """The first position whose PRESS is not significantly above the least (Haaland and Thomas, 1988)."""
+    from scipy.special import fdtri
+
+    return int(np.argmax(press <= press.min() * fdtri(n, n, 0.75)))
+
+
+def within_one_error(rate: Array, n: int) -> int:
+    """The first position whose error rate is within one standard error of the least."""
+    least = rate.min()
+    return int(np.argmax(rate <= least + np.sqrt(least * (1 - least) / n) + 1e-12))
+
+
+def interval_factor(errors: Array, n: int, level: float = 0.95) -> Array:
+    """The half-width that covers `level` of new errors, from held-out errors of n specimens.
+
+    The larger of Student's limit and the conformal quantile, which holds for any distribution.
+    """
+    from scipy.special import stdtrit
+
+    quantile = np.quantile(np.abs(errors), min(level * (n + 1) / n, 1), axis=0)
+    return np.maximum(stdtrit(n - 1, 0.5 + level / 2) * rms(errors, axis=0), quantile)
+
+
+def distance_limit(distances: Array, level: float = 0.99) -> float:
+    """The limit for a squared distance, from held-out ones.
+
+    Gross outliers are set aside, or they would hide their like. The limit is then the larger of the
+    quantile and that of a scaled chi-squared with the same mean and variance (Box, 1954).
+    """
+    from scipy.special import chdtri
+
+    usual = distances[distances <= 10 * np.quantile(distances, 0.9, method="lower")]
+    mean, variance = usual.mean(), usual.var(ddof=1) if len(usual) > 1 else 0
+    if not mean or not variance:
+        return float(distances.max())
+    return float(
+        max(variance / (2 * mean) * chdtri(2 * mean**2 / variance, 1 - level), np.quantile(usual, level))
+    )
