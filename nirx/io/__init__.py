@@ -1,22 +1,9 @@
-"""Reading and writing spectra."""
+"""Reading and writing spectra. `docs/formats.md` describes each format."""
 
-import pandas as pd
-import xarray as xr
+from nirx.io.paths import files_in
+from nirx.io.reading import read
+from nirx.io.scans import SIZE_LIMIT
+from nirx.io.tables.plain import read_table, write_table
+from nirx.io.writing import write
 
-from nirx.core.files import PathLike
-from nirx.core.spectra import labelled
-
-
-def read(path: PathLike, unit: str | None = None, signal: str | None = None) -> xr.DataArray:
-    """Read a wide CSV: a spectrum a row, and a number at the head of each channel."""
-    table = pd.read_csv(path, dtype={"sample": str})
-    axis = pd.to_numeric(table.columns, errors="coerce").to_numpy()
-    channels = pd.notna(axis)
-    unit = unit or ("cm-1" if axis[channels].max() > 3400 else "")
-    name = {"nm": "wavelength", "cm-1": "wavenumber", "": "channel"}[unit]
-    columns = {key: table[key].to_numpy() for key in table.columns[~channels]}
-    metadata = {
-        key: column.astype(str) if column.dtype == object else column for key, column in columns.items()
-    }
-    values = table.loc[:, channels].to_numpy(float).copy()
-    return labelled(values, name, axis[channels], signal, metadata).sortby(name)
+__all__ = ["SIZE_LIMIT", "files_in", "read", "read_table", "write", "write_table"]

@@ -1,0 +1,45 @@
+"""Taking text and numbers out of a file's bytes."""
+
+import codecs
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from nirx.core.errors import NirxError
+from nirx.io.scans import damaged
+from nirx.numerics.arrays import Array
+
+# Left to choose among all code pages, the detector turns a lone "ü" or "°" into Chinese.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "latin_1"]
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """The file as text, with every kind of line end as a newline."""
+    from charset_normalizer import from_path
+
+    match = from_path(path, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=np.inf).best()
+    if match is None:
+        raise NirxError(f"It is not text in the encoding {encoding!r}. Correct encoding=, or leave it out.")
+    text = str(match)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def codec_name(encoding: str | None) -> str | None:
+    try:
+        return encoding and codecs.lookup(encoding).name.removesuffix("-sig")
+    except (LookupError, TypeError) as error:
+        raise NirxError(f"encoding={encoding!r} is not known. Try 'cp1251', 'gbk' or 'cp932'.") from error
+
+
+def array_at(data: bytes, offset: int, dtype: DTypeLike, count: int) -> Array:
+    """`count` items from `offset` on. The claim is checked before any memory is taken."""
+    end = offset + count * np.dtype(dtype).itemsize
+    if offset < 0 or count < 1 or end > len(data):
+        raise damaged(f"it claims {count} items up to byte {end}, but has {len(data)} bytes")
+    return np.frombuffer(data, dtype, count, offset)
+
+
+def text_in(field: bytes) -> str:
+    """A fixed-width field, which ends at its first zero."""
+    return field.partition(b"\0")[0].decode("cp1252", errors="replace").strip()

@@ -1,0 +1,159 @@
+"""One table of spectra from the parts of one or many files."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from nirx.core.axes import Axis
+from nirx.core.errors import NirxError, listing
+from nirx.core.history import RECIPE
+from nirx.core.samples import is_missing
+from nirx.core.spectra import labelled
+from nirx.io.parts import Part
+from nirx.io.tables.cells import as_text, typed_columns
+from nirx.numerics.arrays import Array
+from nirx.sampling.rows import EXCLUDED
+
+SHARED_ID = "id_in_file"  # the coordinate that keeps an id which several files use
+
+
+def join(parts: list[Part], same_ids: bool) -> xr.DataArray:
+    if len(parts) == 1:
+        values, axis, columns = parts[0].values, parts[0].axis, parts[0].columns
+    else:
+        check_joinable(parts)
+        axis = common_axis(parts)
+        values = np.concatenate([part.values[:, channels(part.axis, axis)] for part in parts])
+        names = dict.fromkeys(name for part in parts for name in part.columns)
+        columns = {name: joined_column(name, parts) for name in names}
+        if "specimen" in columns:  # files that name no specimen have one for each id
+            columns["specimen"] = np.concatenate([as_ids(part) for part in parts])
+        if not same_ids:
+            columns = kept_apart(columns, parts)
+    spectra = labelled(values, axis.name, axis.values, None, columns)
+    signal = common_signal(parts)
+    return spectra.assign_attrs(common_attrs(parts) | ({"signal": signal} if signal else {}))
+
+
+def check_joinable(parts: list[Part]) -> None:
+    for part in parts:
+        if part.values.ndim != 2:
+            raise NirxError(
+                f"{part.path} is an image, which cannot be joined with other files. Read it alone."
+            )
+        if RECIPE in part.attrs:
+            raise NirxError(
+                f"{part.path} holds preprocessed spectra, whose history would not fit the other files. "
+                "Read it alone, or join the raw spectra and preprocess them afterwards."
+            )
+
+
+def groups_listed(groups: dict[Any, list[Part]]) -> str:
+    lines = [
+        f"\n  {key}: {listing(dict.fromkeys(part.path.name for part in members), most=4)}"
+        for key, members in list(groups.items())[:12]
+    ]
+    return "".join(lines) + (f"\n  and {len(groups) - 12} more" if len(groups) > 12 else "")
+
+
+def common_axis(parts: list[Part]) -> Axis:
+    """The first axis with a unit, if all the others are the same grid."""
+    axes: list[Axis] = []
+    groups: dict[str, list[Part]] = defaultdict(list)
+    for part in sorted(parts, key=lambda part: part.axis.name == "channel"):
+        group = next((number for number, axis in enumerate(axes) if part.axis.same_grid(axis)), len(axes))
+        if group == len(axes):
+            axes.append(part.axis)
+        groups[f"{group + 1}. {axes[group]}"].append(part)
+        if len(axes) > 50:  # enough to show, and each new one is compared with all
+            break
+    if len(axes) > 1:
+        one_file = len({part.path for part in parts}) == 1
+        remedy = "Choose a spectrum by its number with block=" if one_file else "Read each group by itself"
+        raise NirxError(
+            f"The spectra have different axes:{groups_listed(groups)}\n"
+            f"{remedy}, and bring them to one grid with da.nir.resample(to)."
+        )
+    return axes[0]
+
+
+def channels(axis: Axis, wanted: Axis) -> slice:
+    """The same grid in the other unit runs the other way."""
+    return slice(None, None, -1 if {axis.name, wanted.name} == {"wavelength", "wavenumber"} else 1)
+
+
+def common_signal(parts: list[Part]) -> str | None:
+    groups: dict[str, list[Part]] = defaultdict(list)
+    for part in parts:
+        if part.axis.signal:
+            groups[part.axis.signal].append(part)
+    if len(groups) > 1:
+        raise NirxError(
+            f"The spectra hold different kinds of signal:{groups_listed(groups)}\n"
+            "Read each group by itself, and convert them with da.nir.to_absorbance(). If they differ only "
+            "in percent or fraction and should not, say which with signal=."
+        )
+    return next(iter(groups), None)
+
+
+def common_attrs(parts: list[Part]) -> dict[Hashable, Any]:
+    """What all the files agree on, and every sample that one of them has excluded."""
+    attrs = {
+        key: value
+        for key, value in parts[0].attrs.items()
+        if all(key in part.attrs and np.array_equal(part.attrs[key], value) for part in parts)
+    }
+    excluded = [entry for part in parts for entry in json.loads(part.attrs.get(EXCLUDED, "[]"))]
+    return attrs | ({EXCLUDED: json.dumps(excluded)} if excluded else {})
+
+
+def joined_column(name: str, parts: list[Part]) -> Array:
+    """Where a file lacks the column, its rows have a missing value."""
+    pieces = [part.columns.get(name) for part in parts]
+    present = [piece for piece in pieces if piece is not None]
+    kinds = {piece.dtype.kind for piece in present}
+    if len(present) == len(parts) and (len(kinds) == 1 or kinds <= set("fiu")):
+        return np.concatenate(present)
+    for alike, missing in (("fiu", np.array(np.nan)), ("M", np.array("NaT", "datetime64[us]"))):
+        if kinds <= set(alike):
+            blanks = (np.full(len(part.values), missing) for part in parts)
+            return np.concatenate([blank if piece is None else piece for piece, blank in zip(pieces, blanks)])
+    # Numbers in one file and text in another: judge them together, as in one table.
+    cells = [
+        cell
+        for piece, part in zip(pieces, parts)
+        for cell in ([""] * len(part.values) if piece is None else map(as_text, piece))
+    ]
+    return typed_columns({name: cells})[name]
+
+
+def as_ids(part: Part) -> Array:
+    specimens = part.columns.get("specimen", part.columns["sample"])
+    return np.where(is_missing(specimens), part.columns["sample"], specimens.astype(str))
+
+
+def kept_apart(columns: dict[str, Array], parts: list[Part]) -> dict[str, Array]:
+    """Put the file before an id that several files use, as they may have counted from 1 alike."""
+    paths = [part.origin.absolute() for part in parts]
+    root = Path(os.path.commonpath([path.parent for path in paths]))
+    places = [path.relative_to(root).as_posix() for path in paths]
+    lengths = [len(part.values) for part in parts]
+    origins = np.repeat(places, lengths)
+    named = np.repeat([part.origin != part.path for part in parts], lengths)
+    result = dict(columns)
+    for key in ("sample", "specimen"):
+        if key in columns and key not in parts[0].declared:
+            ids = columns[key].astype(str)
+            shared = pd.Series(origins).groupby(ids).transform("nunique").to_numpy() > 1
+            if shared.any():
+                result[key] = np.where(shared, np.where(named, origins, origins + ":" + ids), ids)
+                if "specimen" not in parts[0].declared:
+                    result[SHARED_ID] = ids
+    return result

@@ -1,0 +1,98 @@
+"""What every reader is given, and what it returns."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from nirx.core.errors import NirxError, NirxWarning, listing
+from nirx.numerics.arrays import Array
+
+SIZE_LIMIT = 10**9  # bytes that one call loads, counted on disk and again in memory
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `nirx.read` that settle what a file leaves open."""
+
+    unit: str | None = None
+    signal: str | None = None
+    id_column: str | None = None
+    sheet: str | int | None = None
+    layout: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    block: str | int | None = None
+    variable: str | None = None
+    chunks: Any = None
+    has_references: bool = False  # then `id_column` and `sheet` may be meant for those alone
+    sheet_of_spectra: bool = False  # the references are in the same workbook, on the other sheet
+
+    def chunks_along(self, dims: Sequence[Any], axis: str) -> dict[Any, Any]:
+        """`chunks` for each dimension. Unless it is named, the spectral axis stays whole."""
+        if isinstance(self.chunks, tuple | list):
+            return dict.fromkeys(dims, -1) | dict(zip(dims, self.chunks))
+        if not isinstance(self.chunks, dict):
+            return dict.fromkeys(dims, self.chunks) | {axis: -1}
+        if unknown := set(self.chunks) - set(dims):
+            raise NirxError(f"chunks= names {listing(unknown)}, but the dimensions are {listing(dims)}.")
+        return dict.fromkeys(dims, "auto") | {axis: -1} | self.chunks
+
+
+@dataclass(frozen=True)
+class Scans:
+    """Spectra on one axis, as a file holds them."""
+
+    values: Any  # one spectrum, a spectrum a row, or an image (y, x, axis)
+    x: Array | None  # None if the file only counts its channels
+    unit: str | None = None  # "nm", "um" or "cm-1", if the file states it
+    signal: str | None = None
+    columns: dict[str, Any] = field(default_factory=dict)  # one value a spectrum, or one for all
+
+
+def check_size(n_bytes: float, what: str = "Its content") -> None:
+    if n_bytes > SIZE_LIMIT:
+        raise NirxError(
+            f"{what} takes {n_bytes / 1e9:.3g} GB, and the limit is {SIZE_LIMIT / 1e9:g} GB. "
+            "Read the data in parts, or from netCDF or ENVI with chunks='auto'."
+        )
+
+
+def warn(message: str) -> None:
+    """Warn at the user's line."""
+    warnings.warn(message, NirxWarning, skip_file_prefixes=(str(Path(__file__).parents[1]),))
+
+
+def damaged(cause: str) -> NirxError:
+    return NirxError(f"The file is truncated or corrupt: {cause}. Copy or export it again.")
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong with a file into a refusal that names it."""
+    try:
+        yield
+    except Warning:  # one that the user has made an error
+        raise
+    except NirxError as error:
+        raise NirxError(f"{path}: {error}") from error.__cause__
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise NirxError(f"{path}: {error.strerror}. Check the path, and that you may read it.") from error
+    except ImportError as error:
+        raise NirxError(
+            f"{path}: Reading it needs a package that is missing ({error}). Install it."
+        ) from error
+    except Exception as error:  # the format libraries fail on bad bytes with every kind of error
+        raise NirxError(f"{path}: {damaged(f'{type(error).__name__}, {str(error)[:200]}')}") from error
+
+
+def choose[T](argument: str, wanted: Any, choices: dict[str, T]) -> T:
+    """The sheet, block or variable that the user named, or else the only one."""
+    if wanted is None and len(choices) == 1:
+        return next(iter(choices.values()))
+    if wanted is not None and str(wanted) in choices:
+        return choices[str(wanted)]
+    problem = f"It has {len(choices)} {argument}s" if wanted is None else f"It has no {argument} {wanted!r}"
+    raise NirxError(f"{problem}. Choose with {argument}= among {listing(choices, most=30)}.")

@@ -1,0 +1,186 @@
+"""A table as lines of cells, before anything is known about its layout.
+
+The lines stay whole, so that pandas can convert the numbers in bulk and no cell needs an object.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from io import BytesIO
+
+import numpy as np
+import pandas as pd
+from nirx.core.errors import NirxError
+from nirx.io.scans import check_size
+from nirx.io.tables.cells import LIKE_THOUSANDS, MISSING, NUMBER, number
+from nirx.numerics.arrays import Array
+
+DELIMITERS = ("\t", ";", "|", " ", ",")  # in a tie, a comma is more likely a decimal mark
+INNER_DELIMITER, INNER_NEWLINE = "\x01", "\x02"  # stand in for those inside a quoted cell
+BLOCK = 200_000  # numbers that are converted at once; they fit the cache
+SAMPLED_LINES, SAMPLED_CHARACTERS = 12, 600
+
+
+@dataclass
+class Grid:
+    lines: list[str]  # without the blank ones
+    line_numbers: list[int]
+    delimiter: str
+    decimal: str = "."
+
+    @classmethod
+    def of(cls, lines: Iterable[str], delimiter: str) -> "Grid":
+        blank = f"{delimiter} \t\0\x1a`"  # Ctrl-Z ends old files, and ``` surrounds pasted ones
+        kept = {count: line for count, line in enumerate(lines, start=1) if line.strip(blank)}
+        if not kept:
+            raise NirxError("The table is empty. Copy or export it again.")
+        return cls(list(kept.values()), list(kept), delimiter)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def clean(self, cell: str) -> str:
+        return cell.replace(INNER_DELIMITER, self.delimiter).replace(INNER_NEWLINE, "\n").strip().strip("\0")
+
+    def cells(self, row: int) -> list[str]:
+        """The cells of a row, up to the last that is not blank."""
+        line = self.lines[row].rstrip(f"{self.delimiter} \t")
+        if INNER_DELIMITER in line or INNER_NEWLINE in line or "\0" in line:
+            return [self.clean(cell) for cell in line.split(self.delimiter)]
+        return list(map(str.strip, line.split(self.delimiter)))
+
+    def cell(self, row: int, column: int) -> str:
+        """One of the first cells of a row."""
+        cells = self.lines[row][:SAMPLED_CHARACTERS].split(self.delimiter, column + 1)
+        return self.clean(cells[column]) if column < len(cells) else ""
+
+    def number(self, cell: str) -> float | None:
+        return number(cell, self.decimal)
+
+    def place(self, row: int) -> str:
+        return f"Line {self.line_numbers[row]}"
+
+    def split(
+        self, rows: Sequence[int], first: int, stop: int
+    ) -> tuple[list[list[str]], Array, list[list[str]]]:
+        """The cells before the columns `first` to `stop`, the numbers in them, and the cells after."""
+        check_size(8 * len(rows) * (stop - first))
+        before, after, values = [], [], np.empty((len(rows), stop - first))
+        step = max(1, BLOCK // (stop - first))
+        for start in range(0, len(rows), step):
+            middles = []
+            for row in rows[start : start + step]:
+                width = self.lines[row].count(self.delimiter) + 1
+                if width < stop:
+                    raise NirxError(
+                        f"{self.place(row)} has {width} cells where {stop} are needed, so the file is truncated "
+                        "or that line is broken. Complete or remove the line, or export the file again."
+                    )
+                *left, rest = self.lines[row].split(self.delimiter, first)
+                middle, *right = rest.rsplit(self.delimiter, width - stop)
+                before.append(list(map(self.clean, left)))
+                after.append(list(map(self.clean, right)))
+                middles.append(middle)
+            values[start : start + step] = self.numbers(middles, rows[start : start + step], first)
+        return before, values, after
+
+    def numbers(self, texts: list[str], rows: Sequence[int], first: int) -> Array:
+        try:
+            # As one long column, which pandas converts twice as fast as many short ones.
+            column = pd.read_csv(
+                BytesIO(self.delimiter.join([*texts, ""]).encode()),
+                header=None,
+                dtype=float,
+                sep="\x03",
+                lineterminator=self.delimiter,
+                decimal=self.decimal,
+                quoting=csv.QUOTE_NONE,
+                skip_blank_lines=False,
+            )
+            return column.to_numpy().reshape(len(texts), texts[0].count(self.delimiter) + 1)
+        except ValueError:  # cell by cell, which knows more spellings and can name the one at fault
+            return np.array([self.careful_numbers(text, row, first) for text, row in zip(texts, rows)])
+
+    def careful_numbers(self, text: str, row: int, first: int) -> list[float]:
+        values = []
+        for column, cell in enumerate(map(self.clean, text.split(self.delimiter)), start=first + 1):
+            value = np.nan if cell.lower() in MISSING else self.number(cell)
+            if value is None:
+                raise NirxError(
+                    f"{self.place(row)} has {cell[:30]!r} in column {column}, where a number with the decimal "
+                    f"mark {self.decimal!r} belongs. Correct or empty the cell, or set the mark with decimal=."
+                )
+            values.append(value)
+        return values
+
+
+def unquoted(text: str, delimiter: str) -> str:
+    """The text with its quotes removed, so that each delimiter and newline left is a real one."""
+    if '"' not in text:
+        return text
+
+    def content(match: re.Match[str]) -> str:
+        cell = match[1].replace('""', '"').replace(delimiter, INNER_DELIMITER).replace("\n", INNER_NEWLINE)
+        return cell or (INNER_DELIMITER if delimiter == " " else "")
+
+    edge = re.escape(delimiter) + r"\n"
+    closed = r"(?= |\n|\Z)" if delimiter == " " else rf"(?= *(?:[{edge}]|\Z))"
+    return re.sub(rf'"(?<![^{edge} ]")([^"]*+(?:""[^"]*+)*+)"{closed}', content, text)
+
+
+def split_text(text: str, delimiter: str) -> Grid:
+    lines = unquoted(text, delimiter).split("\n")
+    return Grid.of((" ".join(line.split()) for line in lines) if delimiter == " " else lines, delimiter)
+
+
+def sample_of(text: str) -> str:
+    """The start of some lines from all over the text."""
+    starts = {text.rfind("\n", 0, len(text) * part // SAMPLED_LINES) + 1 for part in range(SAMPLED_LINES)}
+    return "\n".join(text[start : start + SAMPLED_CHARACTERS].partition("\n")[0] for start in sorted(starts))
+
+
+def text_grid(text: str, decimal: str | None, of_spectra: bool) -> Grid:
+    """Spectra are split where that gives most numbers, and other tables where it gives even rows."""
+    sample = sample_of(text) if of_spectra else text[:20_000]
+
+    def merit(delimiter: str) -> int:
+        lines = unquoted(sample, delimiter).split("\n")
+        rows = [line.split(delimiter if delimiter != " " else None) for line in lines]
+        if not of_spectra:
+            return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+        cells = [
+            cell.strip().replace(INNER_DELIMITER, delimiter) for row in rows if len(row) > 1 for cell in row
+        ]
+        return sum(len(cell) + 1 for cell in cells if NUMBER.fullmatch(cell))
+
+    present = [delimiter for delimiter in DELIMITERS if delimiter in sample]
+    padded = len(re.findall(r"(?m)^.*?(?:\t| [;|,])", sample)) > sample.count("\n") / 2
+    if " " in present and (padded or not of_spectra):
+        present.remove(" ")
+    delimiter = present[0] if len(present) == 1 else max(present, key=merit, default=",")
+    grid = split_text(text, delimiter)
+    grid.decimal = decimal or decimal_mark(grid)
+    return grid
+
+
+def decimal_mark(grid: Grid) -> str:
+    rows = range(len(grid) - 1, -1, -max(1, len(grid) // 50))
+    sample = grid.delimiter.join(grid.lines[row][:SAMPLED_CHARACTERS] for row in rows)
+    if "," not in (
+        sample.replace(",", "").replace(INNER_DELIMITER, ",") if grid.delimiter == "," else sample
+    ):
+        return "."
+    cells = [cell for cell in map(grid.clean, sample.split(grid.delimiter)) if NUMBER.fullmatch(cell)]
+    plain = [cell for cell in cells if not LIKE_THOUSANDS.fullmatch(cell)]
+    commas, points = (sum(mark in cell for cell in plain) for mark in ",.")
+    unclear = next((cell for cell in cells if "," in cell), None)
+    if commas or points or unclear is None:
+        return "," if commas > points else "."
+    if grid.delimiter == ";" and not any("." in cell for cell in cells):
+        return ","  # which is why the file has semicolons
+    raise NirxError(
+        f"The comma in {unclear!r} could mark decimals or thousands. "
+        "Pass decimal=',' for decimals, or save the file without marks for thousands."
+    )

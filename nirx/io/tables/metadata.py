@@ -1,0 +1,64 @@
+"""What a table says about its spectra: ids, metadata, and the details above it."""
+
+import re
+
+from nirx.core.axes import UNITS
+from nirx.core.errors import NirxError, listing
+from nirx.io.scans import Options
+from nirx.io.tables.cells import ID_HEADING, coordinate_name, id_heading, typed_columns, unescaped
+from nirx.io.tables.grid import Grid
+from nirx.io.tables.layout import AXIS_HEADING
+from nirx.numerics.arrays import Array
+
+
+def metadata(
+    cells: list[tuple[str, list[str]]], decimal: str, options: Options, by_row: bool = True
+) -> dict[str, Array]:
+    """The columns under their names, with the ids as `sample`."""
+    cells = [(unescaped(heading), texts) for heading, texts in cells if heading or any(texts)]
+    ids = id_position(cells, options, by_row)
+    columns: dict[str, list[str]] = {} if ids is None else {"sample": cells[ids][1]}
+    for position, (heading, texts) in enumerate(cells):
+        describes_axis = bool(AXIS_HEADING.search(heading)) and (position == ids or not by_row)
+        only_ids = describes_axis or not heading or ID_HEADING.search(heading) or heading == options.id_column
+        if position != ids or not only_ids or heading == "specimen":
+            name = "label" if describes_axis or not heading else heading.removesuffix(":")
+            columns[coordinate_name(name, taken=(*columns, *UNITS, "sample"))] = texts
+    return typed_columns(columns, decimal)
+
+
+def id_position(cells: list[tuple[str, list[str]]], options: Options, by_row: bool) -> int | None:
+    headings = [heading for heading, _ in cells]
+    if options.id_column in headings:
+        return headings.index(options.id_column)
+    if options.id_column is not None and not options.has_references:
+        raise NirxError(
+            f"It has no column {options.id_column!r}. Choose id_column= among {listing(headings, 30)}."
+        )
+    if named := id_heading(headings):
+        return headings.index(named)
+    for position, (heading, texts) in enumerate(cells[: 1 if by_row else None]):
+        is_names = not all(re.fullmatch(r"[\d.,+-]*", text) for text in texts)
+        distinct = len(set(texts)) == len(texts)
+        if not heading or (ID_HEADING.search(heading) and (is_names or distinct or texts[0].isdecimal())):
+            return position
+        # A class or a reference value is no id, even in the first column.
+        if (distinct and is_names) or (AXIS_HEADING.search(heading) and (distinct or len(set(texts)) > 1)):
+            return position
+    return None
+
+
+def details_above(grid: Grid, stop: int) -> dict[str, str]:
+    """The "key, value" and "key = value" lines that instruments put above the numbers."""
+    details: dict[str, str] = {}
+    for row in range(stop):
+        cells = grid.cells(row)
+        if len(cells) == 1 or grid.delimiter == " ":
+            cells = re.split(
+                r"\s*[=:]\s*|\s+(?=\S+$)" if "=" not in grid.lines[row] else r"\s*=\s*",
+                " ".join(cells),
+                maxsplit=1,
+            )
+        if len(cells) > 1:
+            details.setdefault(re.sub(r"[\W_]", "", cells[0]).lower(), cells[1])
+    return details

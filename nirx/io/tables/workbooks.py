@@ -1,0 +1,119 @@
+"""Excel and OpenDocument workbooks: a sheet as a grid, and a DataFrame as a sheet."""
+
+import re
+import zipfile
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from nirx.core.errors import NirxError
+from nirx.io.content import read_text
+from nirx.io.scans import Options, check_size, choose
+from nirx.io.tables.cells import as_text, is_escaped, looks_typed
+from nirx.io.tables.grid import INNER_DELIMITER, INNER_NEWLINE, Grid, text_grid
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_576, 16_384, 32_767
+CELL_BYTES = 32  # calamine holds every cell between the first and the last, empty or not
+
+
+def read_grid(path: Path, options: Options, of_spectra: bool, keep_text: bool = False) -> Grid:
+    """A text file or a sheet. Instruments also write text under the name .xls."""
+    check_size(path.stat().st_size, "The file")
+    with path.open("rb") as file:
+        is_workbook = file.read(4) in WORKBOOK_STARTS
+    if not is_workbook:
+        return text_grid(read_text(path, options.encoding), options.decimal, of_spectra)
+    rows = sheet_rows(path, options, of_spectra)
+    return Grid.of(("\t".join([cell_text(cell, keep_text) for cell in row]) for row in rows), "\t")
+
+
+def sheet_rows(path: Path, options: Options, of_spectra: bool) -> list[list[Any]]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum
+
+    check_archive(path)
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+        names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        wanted = options.sheet
+        if isinstance(wanted, int) and -len(names) <= wanted < len(names):
+            wanted = names[wanted]
+        if options.has_references and wanted not in names:
+            wanted = None
+        if options.sheet_of_spectra and not of_spectra:
+            names, wanted = [name for name in names if name != wanted], None
+        sheets = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False)
+            for name in ([wanted] if wanted in names else names)
+        }
+        filled = {name: sheet for name, sheet in sheets.items() if sheet.height}
+        if not filled:
+            raise NirxError("The sheet is empty. Choose another with sheet=, or export the file again.")
+        sheet = choose("sheet", wanted, filled)
+        check_size(CELL_BYTES * sheet.height * sheet.width)
+        above: list[list[Any]] = [[]] * sheet.start[0]  # so that a line's number is that of its row
+        return above + sheet.to_python()
+
+
+def check_archive(path: Path) -> None:
+    """A small archive can unpack to any size, and one stray cell makes a sheet vast."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        check_size(sum(member.file_size for member in archive.infolist()), "Unpacked, the workbook")
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', member.read(2000))
+            if corner:
+                width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
+                reach = f"A sheet that reaches the cell {corner[1].decode()}{int(corner[2])}"
+                check_size(CELL_BYTES * width * int(corner[2]), reach)
+
+
+def cell_text(cell: Any, keep_text: bool) -> str:
+    """The cell as a text file would have it. Without `keep_text`, numbers stored as text are numbers."""
+    if not isinstance(cell, str):
+        return as_text(cell)
+    if is_escaped(cell) or (keep_text and (looks_typed(cell) or cell[:1].isspace())):
+        cell = f"'{cell}"
+    return cell.replace("\t", INNER_DELIMITER).replace("\n", INNER_NEWLINE)
+
+
+def write_workbook(table: pd.DataFrame, path: Path) -> None:
+    import xlsxwriter
+
+    if len(table) >= MOST_ROWS or table.shape[1] > MOST_COLUMNS:
+        raise NirxError(
+            f"Excel holds {MOST_ROWS} rows of {MOST_COLUMNS} columns, and this table has {len(table)} of "
+            f"{table.shape[1]}. Save it as .csv or .nc."
+        )
+    settings = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss", "use_zip64": True}
+    with path.open("wb") as file, xlsxwriter.Workbook(file, settings) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.freeze_panes(1, 1)
+        for row, cells in enumerate([list(map(str, table.columns)), *table.to_numpy(object)]):
+            for column, cell in enumerate(cells):
+                write_cell(sheet, row, column, cell)
+
+
+def write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
+    """By type, as `sheet.write` would take text for a formula or a link."""
+    if isinstance(cell, bool | np.bool_):
+        sheet.write_boolean(row, column, cell)
+    elif isinstance(cell, float | int | np.number) and abs(cell) < (
+        np.inf if isinstance(cell, float) else 1e15
+    ):
+        sheet.write_number(row, column, cell)
+    elif isinstance(cell, datetime) and cell is not pd.NaT and cell.tzinfo is None and cell.year > 1900:
+        sheet.write_datetime(row, column, cell)
+    elif text := as_text(cell):
+        if len(text) > MOST_CHARACTERS:
+            raise NirxError(
+                f"Excel holds {MOST_CHARACTERS} characters a cell, not {len(text)}. Save as .csv."
+            )
+        if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own XML
+            sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+        else:
+            sheet.write_string(row, column, text)
