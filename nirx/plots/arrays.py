@@ -1,0 +1,144 @@
+"""The plot that suits a DataArray, told by its dimensions."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from nirx.core.axes import UNITS
+from nirx.core.errors import NirxError, listing
+from nirx.numerics.arrays import Array
+from nirx.plots import marks
+from nirx.plots.charts import Chart
+from nirx.plots.colors import DARK, PALETTE, Coloring, Columns
+from nirx.plots.dispatch import Drawing, call, draws
+from nirx.plots.maps import maps
+from nirx.plots.spectra import identity, spectra, value_label, worded
+from nirx.plots.text import short
+
+FLAGS = {"outlier": ("outlier", "circle"), "out_of_range": ("out of range", "square")}
+
+
+@draws(xr.DataArray)
+def any_array(array: xr.DataArray, color: Any = None, **options: Any) -> list[Chart]:
+    if not array.size:
+        raise NirxError("There is nothing here to draw. Check the selection that was meant to pick it.")
+    return call(drawing_for(array), array, color=color, **options)
+
+
+def drawing_for(array: xr.DataArray) -> Drawing:
+    dims = set(array.dims)
+    if {"y", "x"} <= dims:
+        return maps
+    if dims & set(UNITS):
+        return spectra
+    if dims == {"sample", "component"}:
+        return scores
+    if dims == {"reference", "predicted"}:
+        return confusion
+    if dims - {"target"} == {"sample"} or (array.name == "predicted" and dims <= {"target"}):
+        return along_samples
+    if len(dims) in (1, 2) and array.dtype.kind in "fiub":
+        return curves
+    raise NirxError(
+        f"nirx has no plot for {array.dtype} values over {listing(array.dims) or 'no dimension'}. "
+        f"Spectra need a dimension named {listing(UNITS)}: use da.rename(...), or xarray's da.plot()."
+    )
+
+
+def columns_of(data: xr.DataArray | xr.Dataset) -> Columns:
+    """What is known of each sample."""
+    named = data.variables if isinstance(data, xr.Dataset) else data.coords.variables
+    found = {str(name): np.asarray(v.values) for name, v in named.items() if v.dims == ("sample",)}
+    return {"sample": np.arange(data.sizes["sample"])} | found
+
+
+def flagged(x: Array, y: Array, columns: Columns) -> list[Any]:
+    layers = []
+    for name, (label, marker) in FLAGS.items():
+        if name in columns and columns[name].dtype == bool:
+            style = {} if name == "outlier" else {"color": DARK}
+            layers += marks.rings(x[columns[name]], y[columns[name]], label, marker, **style)
+    return layers
+
+
+def along_samples(array: xr.DataArray, color: Any = None) -> list[Chart]:
+    """A value or class for each sample, with its interval and flags if it is a prediction."""
+    array = (array if "sample" in array.dims else array.expand_dims("sample")).compute()
+    if "target" in array.dims:
+        parts = (array.sel(target=name).assign_attrs(target=name) for name in array["target"].values)
+        return [chart for part in parts for chart in along_samples(part, color)]
+    count = array.sizes["sample"]
+    columns = {str(name): np.broadcast_to(v.values, count) for name, v in array.coords.items() if not v.ndim}
+    columns |= columns_of(array)
+    name = value_label(array)
+    x, options = np.arange(count, dtype=float), marks.ticks(columns["sample"])
+    values = Coloring(name, array.values)
+    if (y := values.numbers()) is None:
+        codes, labels = values.classes()
+        y = np.where(codes < 0, np.nan, codes)
+        options |= marks.ticks(labels or ["missing"], "y")
+    notes = identity(columns) | {name: array.values}
+    notes |= {key: columns[key] for key in ("lower", "upper", "response", *FLAGS) if key in columns}
+    layers = marks.points(x, y, ("", ""), notes, Coloring.of(color, columns)) + flagged(x, y, columns)
+    if "lower" in columns and "upper" in columns:
+        layers.insert(0, marks.whiskers(x, columns["lower"], columns["upper"], "95% interval"))
+    return [Chart(name, "Sample", name, layers, options)]
+
+
+def scores(array: xr.DataArray, color: Any = None, components: Any = None) -> list[Chart]:
+    return [score_chart(array, Coloring.of(color, columns_of(array)), components)]
+
+
+def score_chart(array: xr.DataArray, coloring: Coloring | None, components: Any, shares: Any = None) -> Chart:
+    """Two components against each other; a single one against the number of the sample."""
+    known, columns = array["component"].values.tolist(), columns_of(array)
+    chosen = known[:2] if components is None else np.ravel(components).tolist()
+    if len(chosen) not in (1, 2) or any(component not in known for component in chosen):
+        raise NirxError(f"components={components!r} must be one or two of {listing(known, most=20)}.")
+    values = [array.isel(component=known.index(component)).values for component in chosen]
+    names = [
+        f"Component {component}" + ("" if shares is None else f" ({shares[known.index(component)]:.1%})")
+        for component in chosen
+    ]
+    if len(chosen) == 1:
+        values, names = [np.arange(1, len(values[0]) + 1), *values], ["Sample number", *names]
+    layers = marks.points(values[0], values[1], (names[0], names[1]), identity(columns), coloring)
+    return Chart("Scores", names[0], names[1], layers + flagged(values[0], values[1], columns))
+
+
+def confusion(counts: xr.DataArray) -> list[Chart]:
+    counts = counts.transpose("reference", "predicted")
+    table = counts.values
+    y, x = (np.arange(size, dtype=float) for size in table.shape)
+    style = {"cmap": "Blues", "colorbar": False, "clim": (0, max(table.max(), 1))}
+    tips = [("spectra", "@image" if min(table.shape) > 1 else "@color")]
+    layers = [marks.cells(x, y, table.astype(float), ("", "", "spectra"), hover_tooltips=tips, **style)]
+    is_dark = table > table.max() / 2
+    for color, used in (("white", is_dark), ("black", ~is_dark)):
+        rows, columns = np.nonzero(used & ((table > 0) | (table.size <= 100)))
+        if len(rows):
+            layers.append(marks.words(columns, rows, [f"{count:g}" for count in table[rows, columns]], color))
+    options = marks.ticks(counts["predicted"].values) | marks.ticks(counts["reference"].values, "y")
+    options |= {"invert_yaxis": True, "show_grid": False}
+    return [Chart("Confusion", "Predicted class", "Reference class", layers, options)]
+
+
+def curves(array: xr.DataArray) -> list[Chart]:
+    """Points over one dimension, joined if it is numbers; a colour for each step along a second."""
+    along = "component" if "component" in array.dims else array.dims[0]
+    table = array.transpose(..., along)
+    labels, name = table[along].values, worded(array.name or "value")
+    is_number = labels.dtype.kind in "fiu"
+    x = labels.astype(float) if is_number else np.arange(len(labels), dtype=float)
+    Y = np.atleast_2d(table.values).astype(float)
+    series = table[table.dims[0]].values if table.ndim == 2 else [""]
+    layers = []
+    for number, (label, y) in enumerate(zip(series, Y)):
+        color, notes = PALETTE[number % len(PALETTE)], {str(along): labels}
+        notes |= {str(table.dims[0]): np.full(len(x), label)} if table.ndim == 2 else {}
+        layers += [marks.curve(x, y, color=color)] if is_number else []
+        layers += marks.points(x, y, ("", name), notes, color=color, label=short(label))
+    options = {} if is_number else marks.ticks(labels)
+    options |= marks.whole_ticks(labels) if along == "component" and is_number else {}
+    return [Chart(name, worded(along), name, layers, options)]

@@ -1,0 +1,90 @@
+"""`plot`, and how a drawing is registered with it."""
+
+import inspect
+from collections.abc import Callable
+from functools import singledispatch
+from typing import Any
+
+import xarray as xr
+
+from nirx.core.errors import NirxError, check_choice, listing
+from nirx.models.model import Model
+from nirx.plots import display
+from nirx.plots.charts import Chart, compose
+
+FRAME_OPTIONS = ("title", "xlabel", "ylabel", "xlim", "ylim", "width", "height", "responsive")
+
+type Drawing = Callable[..., list[Chart]]
+
+
+@singledispatch
+def plot(thing: Any, *args: Any, **options: Any) -> Any:
+    """Draw spectra, predictions, a model or any other result with HoloViews.
+
+    Every plot takes `title`, `xlabel`, `ylabel`, `xlim`, `ylim`, `width`, `height` and `responsive`.
+    """
+    raise NirxError(
+        f"A {type(thing).__name__} has no plot. Give spectra, a labelled DataArray or a nirx result."
+    )
+
+
+def draws(kind: type) -> Callable[[Drawing], Drawing]:
+    """Register a function that makes the charts for a type."""
+
+    def register(drawing: Drawing) -> Drawing:
+        def finished(thing: Any, *args: Any, **options: Any) -> Any:
+            frame = {name: options.pop(name) for name in FRAME_OPTIONS if name in options}
+            display.prepare()
+            charts = call(drawing, thing, *args, **options)
+            return display.for_current_backend(compose(charts, is_simulated(thing), frame))
+
+        plot.register(kind, finished)
+        return drawing
+
+    return register
+
+
+def options_of(drawing: Drawing) -> list[str]:
+    return list(inspect.signature(drawing).parameters)[1:]
+
+
+def call(drawing: Drawing, thing: Any, *args: Any, **options: Any) -> list[Chart]:
+    """Call a drawing. An option of None is one not given, and an unknown one is refused by name."""
+    options = {name: value for name, value in options.items() if value is not None}
+    try:
+        inspect.signature(drawing).bind(thing, *args, **options)
+    except TypeError as error:
+        known = listing([*options_of(drawing), *FRAME_OPTIONS], most=30)
+        raise NirxError(f"This plot {error}. It takes {known}; set others with .opts(...).") from None
+    return drawing(thing, *args, **options)
+
+
+def pick(
+    thing: Any, views: dict[str, Drawing], kind: str | None, usual: list[str], options: dict[str, Any]
+) -> list[Chart]:
+    """The view named `kind`, or else the usual ones, each with those of the options that it takes."""
+    if kind is not None:
+        check_choice("kind", kind, views)
+        return call(views[kind], thing, **options)
+    known = {name: options_of(views[name]) for name in usual}
+    taken = list(dict.fromkeys(option for own in known.values() for option in own))
+    if unknown := [name for name, value in options.items() if name not in taken and value is not None]:
+        raise NirxError(
+            f"This plot has no option {listing(unknown)}. It takes {listing([*taken, *FRAME_OPTIONS], 30)}, "
+            f"and a kind: {listing(views, most=30)}."
+        )
+    return [
+        chart
+        for name, own in known.items()
+        for chart in call(views[name], thing, **{key: options.get(key) for key in own})
+    ]
+
+
+def is_simulated(thing: Any) -> bool:
+    if isinstance(thing, xr.DataArray | xr.Dataset):
+        return "simulated" in thing.attrs
+    if isinstance(thing, Model):
+        return thing.training.origin.simulated
+    return any(
+        "spectra are simulated" in note or "simulated spectra" in note for note in thing.summary().notes
+    )

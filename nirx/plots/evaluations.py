@@ -1,0 +1,119 @@
+"""Predictions against reference values, and cross-validation curves."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nirx.core.errors import check_choice
+from nirx.models.evaluation import Evaluation
+from nirx.models.held_out import CrossValidation
+from nirx.numerics.statistics import rms
+from nirx.plots import arrays, marks
+from nirx.plots.charts import Chart
+from nirx.plots.colors import DARK, Coloring, Columns, span
+from nirx.plots.dispatch import Drawing, draws, pick
+from nirx.plots.spectra import identity
+
+
+@draws(Evaluation)
+def any_evaluation(evaluation: Evaluation, kind: str | None = None, **options: Any) -> list[Chart]:
+    views = views_of(evaluation)
+    usual = [name for name in views if name in ("rmsecv", "predicted", "confusion")]
+    return pick(evaluation, views, kind, usual, options)
+
+
+def views_of(evaluation: Evaluation) -> dict[str, Drawing]:
+    has_curves = isinstance(evaluation, CrossValidation) and evaluation.curves is not None
+    views: dict[str, Drawing] = {"rmsecv": rank_curve} if has_curves else {}
+    if evaluation.target.classes is None:
+        return views | {"predicted": predicted, "residuals": residuals}
+    return (
+        views
+        | {"confusion": confusion}
+        | ({"response": response} if "response" in evaluation.predictions else {})
+    )
+
+
+def by_target(evaluation: Evaluation, target: str | None) -> dict[str, Columns]:
+    """For each target, or the one asked for, what is known of each row."""
+    names, table = evaluation.target.names, evaluation.predictions
+    if target is not None:
+        check_choice("target", target, names)
+    return {
+        name: arrays.columns_of(table.isel(target=place) if "target" in table.dims else table)
+        for place, name in enumerate(names)
+        if target in (None, name)
+    }
+
+
+def coloring_of(evaluation: Evaluation, color: Any, columns: Columns) -> Coloring | None:
+    if color is None and evaluation.by is not None:
+        return Coloring(evaluation.by, columns[evaluation.by], as_classes=True)
+    return Coloring.of(color, columns)
+
+
+def predicted(evaluation: Evaluation, color: Any = None, target: str | None = None) -> list[Chart]:
+    error = "RMSECV" if isinstance(evaluation, CrossValidation) else "RMSEP"
+    error = "RMSEC" if evaluation.title == "Calibration fit" else error
+    charts = []
+    for name, columns in by_target(evaluation, target).items():
+        x, y, names = columns["reference"], columns["predicted"], (f"Reference {name}", f"Predicted {name}")
+        ends = span(np.concatenate([x, y]))
+        layers = marks.points(x, y, names, identity(columns), coloring_of(evaluation, color, columns))
+        layers += [marks.curve(ends, ends, color=DARK, line_dash="dashed", line_width=1)]
+        layers += arrays.flagged(x, y, {"outlier": columns["outlier"]} if "outlier" in columns else {})
+        charts.append(Chart(f"{evaluation.title}: {error} {rms(x - y):.3g}", *names, layers))
+    return charts
+
+
+def residuals(evaluation: Evaluation, color: Any = None, target: str | None = None) -> list[Chart]:
+    charts = []
+    for name, columns in by_target(evaluation, target).items():
+        x, y = columns["predicted"], columns["reference"] - columns["predicted"]
+        names = f"Predicted {name}", "Reference − predicted"
+        layers = marks.points(x, y, names, identity(columns), coloring_of(evaluation, color, columns))
+        charts.append(Chart(f"Residuals: bias {y.mean():.2g}", *names, [*layers, marks.rule(0)]))
+    return charts
+
+
+def confusion(evaluation: Evaluation) -> list[Chart]:
+    counts, accuracy = evaluation.confusion, np.atleast_1d(evaluation.accuracy)
+    if evaluation.by is None:
+        parts = {evaluation.title: counts}
+    else:
+        parts = {f"{evaluation.by} {group}": table for group, table in zip(evaluation.groups, counts)}
+    return [
+        replace(arrays.confusion(table)[0], title=f"{title}: {share:.1%} right")
+        for (title, table), share in zip(parts.items(), accuracy)
+    ]
+
+
+def response(evaluation: Evaluation, color: Any = None) -> list[Chart]:
+    """How firmly each spectrum was given its class, in the order of the reference classes."""
+    columns = arrays.columns_of(evaluation.predictions)
+    reference, chosen = evaluation.labels()
+    x = np.argsort(np.argsort(reference, kind="stable")) + 1
+    y, wrong = columns["response"], ~evaluation.outcomes("accuracy", None)[1]
+    coloring = Coloring(str(evaluation.target), reference, as_classes=True)
+    coloring = coloring if color is None else coloring_of(evaluation, color, columns)  # type: ignore[assignment]
+    is_binary = evaluation.target.is_binary
+    name = f"Response for {evaluation.target.responses[0]}" if is_binary else "Largest response"
+    layers = marks.points(x, y, ("", name), identity(columns) | {"predicted": chosen}, coloring)
+    layers += marks.rings(x[wrong], y[wrong], "wrong class") + ([marks.rule(0)] if is_binary else [])
+    return [Chart("Response", "Spectra, in order of class", name, layers)]
+
+
+def rank_curve(cv: CrossValidation, target: str | None = None) -> list[Chart]:
+    """The held-out error for each number of components, with the chosen one ringed."""
+    errors = cv.rmsecv if cv.target.classes is None else cv.error_rate
+    if target is not None:
+        check_choice("target", target, cv.target.names)
+        errors = errors.sel(target=target, drop=True) if "target" in errors.dims else errors
+    (chart,) = arrays.curves(errors)
+    chosen = np.atleast_1d(errors.sel(component=cv.n_components).values)
+    chart.layers += marks.rings(np.full(len(chosen), cv.n_components), chosen, "")
+    title = f"{chart.ylabel} by rank: {cv.n_components} chosen"
+    highest = float(errors.max()) or 1
+    options = chart.options | {"ylim": (-0.04 * highest, 1.06 * highest)}
+    return [replace(chart, title=title, xlabel="Components", options=options)]

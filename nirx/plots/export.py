@@ -1,0 +1,170 @@
+"""Any plot as a PNG, SVG or PDF file, drawn by matplotlib with no browser."""
+
+from io import BytesIO
+from pathlib import Path
+from typing import IO, Any
+
+import holoviews as hv
+
+from nirx.core.errors import NirxError, check_count, listing
+from nirx.core.files import PathLike, atomic
+from nirx.plots.charts import MARGINS
+from nirx.plots.text import INVISIBLE
+from nirx.plots.translation import for_matplotlib, own_options
+
+FORMATS = ("png", "svg", "pdf")
+PIXELS_PER_INCH = 96
+USUAL_SIZE = {"width": 430, "height": 300}
+AXIS_LABELS = ("xlabel", "ylabel")
+PAPER: Any = {
+    "text.parse_math": False,  # a $ in a name is a dollar
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.labelsize": 9,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "axes.formatter.limits": (-4, 5),
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
+    "svg.fonttype": "none",  # text stays editable
+    "svg.hashsalt": "nirx",
+}
+
+
+def save_figure(plot: Any, path: PathLike, dpi: int = 300, size: tuple[float, float] | None = None) -> None:
+    """Write a plot as PNG, SVG or PDF, by the file's ending. `size` is the width and height in inches."""
+    ending = Path(path).suffix.lower().removeprefix(".")
+    if ending not in FORMATS:
+        raise NirxError(f"Cannot tell the format of {path}. End its name with one of {listing(FORMATS)}.")
+    check_count("dpi", dpi, least=10)
+    if size is not None and (len(size) != 2 or min(size) <= 0):
+        raise NirxError(f"size={size!r} must be a width and a height in inches, such as (7, 4).")
+    with atomic(path) as scratch:
+        write(plot, scratch, ending, dpi, size)
+
+
+def small_png(plot: Any, dpi: int = PIXELS_PER_INCH) -> bytes:
+    """A picture for the screen. With a palette of 256 colours it takes a third of the room."""
+    from PIL import Image
+
+    full, small = BytesIO(), BytesIO()
+    write(plot, full, "png", dpi)
+    Image.open(full).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(
+        small, "png", optimize=True
+    )
+    return small.getvalue()
+
+
+def write(plot: Any, file: Path | IO[bytes], ending: str, dpi: int, size: Any = None) -> None:
+    import matplotlib
+
+    with matplotlib.rc_context(PAPER):
+        figure_of(plot, size).savefig(file, format=ending, dpi=dpi, facecolor="white")
+
+
+def figure_of(plot: Any, size: Any = None) -> Any:
+    """A matplotlib figure with a panel for each part of the plot."""
+    from matplotlib.figure import Figure
+    from matplotlib.text import Text
+
+    panels, n_columns = panels_of(plot)
+    n_rows = -(-len(panels) // n_columns)
+    width, height = (max(pixels(panel, side) for panel in panels) / PIXELS_PER_INCH for side in USUAL_SIZE)
+    figure = Figure(size or (width * n_columns, height * n_rows), layout="constrained")
+    labels = {}
+    for place, panel in enumerate(panels, start=1):
+        if not isinstance(panel, hv.Empty):
+            draw(panel, axes := figure.add_subplot(n_rows, n_columns, place))
+            labels[axes] = {
+                name: option(panel, name) or getattr(axes, f"get_{name}")() for name in AXIS_LABELS
+            }
+    for axes, own in labels.items():  # HoloViews' rules and stripes relabel the first axes of any figure
+        axes.set(**own)
+    if isinstance(plot, hv.Layout) and (title := own_options(plot, "bokeh").get("title") or plot.label):
+        figure.suptitle(title)
+    for text in figure.findobj(Text):
+        text.set_text(text.get_text().replace(INVISIBLE, ""))
+    return figure
+
+
+def panels_of(plot: Any) -> tuple[list[Any], int]:
+    """The parts that get axes of their own, and how many stand side by side."""
+    if isinstance(plot, hv.Layout | hv.NdLayout | hv.GridSpace | hv.AdjointLayout) and len(plot):
+        parts = [panel for part in plot.data.values() for panel in panels_of(part)[0]]
+        return parts, plot.shape[1] if isinstance(plot, hv.Layout | hv.NdLayout) else min(len(parts), 3)
+    if isinstance(plot, hv.DynamicMap) and not plot.kdims:
+        return panels_of(plot[()])
+    if isinstance(plot, hv.HoloMap) and len(plot):
+        return panels_of(plot.last)
+    if not isinstance(plot, hv.Element | hv.Overlay | hv.NdOverlay | hv.Empty):
+        raise NirxError(
+            f"A {type(plot).__name__} is not a plot with something in it. Give what .plot() returns, as in "
+            "nirx.save_figure(model.plot(), 'model.pdf')."
+        )
+    return [plot], 1
+
+
+def option(panel: Any, name: str) -> Any:
+    """The first value that a panel or one of its layers has for a Bokeh option."""
+    values = panel.traverse(lambda item: own_options(item, "bokeh").get(name))
+    return next((value for value in values if value is not None), None)
+
+
+def pixels(panel: Any, side: str) -> int:
+    inside = option(panel, f"frame_{side}")
+    return option(panel, side) or (inside + MARGINS[side] if inside else USUAL_SIZE[side])
+
+
+def draw(panel: Any, axes: Any) -> None:
+    """HoloViews draws the data. Colour bars and legends are added here, so that they get room."""
+    panel = for_matplotlib(panel).map(without_color_bar, hv.Element)
+    backend = hv.Store.current_backend
+    try:
+        hv.Store.set_current_backend("matplotlib")
+        renderer = hv.Store.renderers["matplotlib"]
+        drawn = renderer.plotting_class(panel)(
+            panel, fig=axes.figure, axis=axes, renderer=renderer, fig_rcparams=PAPER
+        )
+        drawn.initialize_plot()
+    finally:
+        hv.Store.set_current_backend(backend)
+    width, height = option(panel, "frame_width"), option(panel, "frame_height")
+    axes.set_aspect("auto")
+    axes.set_box_aspect(height / width if width and height else None)
+    axes.grid(False)  # HoloViews would draw it over the data
+    if option(panel, "xrotation"):
+        for label in axes.get_xticklabels():
+            label.set(horizontalalignment="right", rotation_mode="anchor")
+    layers = drawn.traverse(lambda layer: layer, [lambda layer: not layer.subplots])
+    barred = [
+        layer
+        for layer in layers
+        if layer.current_frame is not None and option(layer.current_frame, "colorbar")
+    ]
+    for layer in barred[:1]:
+        add_color_bar(axes, layer)
+    if (legend := axes.get_legend()) is not None:
+        labels = [text.get_text() for text in legend.get_texts()]
+        beside = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0, "frameon": False}
+        title = legend.get_title().get_text() or None
+        axes.legend(legend.legend_handles, labels, title=title, fontsize=8, **({} if barred else beside))
+
+
+def without_color_bar(element: hv.Element) -> hv.Element:
+    return (
+        element.opts(backend="matplotlib", clone=True, colorbar=False)
+        if option(element, "colorbar")
+        else element
+    )
+
+
+def add_color_bar(axes: Any, layer: Any) -> None:
+    element, artist = layer.current_frame, layer.handles.get("artist")
+    if artist is None or artist.get_array() is None:
+        return
+    label = option(element, "clabel") or getattr(layer.handles.get("color_dim"), "label", "")
+    bar = axes.figure.colorbar(artist, ax=axes, label=label, pad=0.02, aspect=25)
+    bar.solids.set_alpha(1)
+    if (ticks := option(element, "cticks")) and isinstance(ticks, list) and isinstance(ticks[0], tuple):
+        places, labels = zip(*ticks)
+        bar.set_ticks(places, labels=labels)

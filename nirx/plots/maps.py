@@ -1,0 +1,99 @@
+"""Images and prediction maps."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from nirx.core.axes import UNITS, Axis
+from nirx.core.errors import NirxError, listing
+from nirx.plots import marks
+from nirx.plots.charts import Chart
+from nirx.plots.colors import PALETTE, Coloring
+from nirx.plots.spectra import value_label, worded
+from nirx.plots.text import short
+
+MOST_PIXELS = 1000  # along a side
+MOST_MAPS = 6
+
+
+def maps(image: xr.DataArray, color: Any = None, at: float | None = None) -> list[Chart]:
+    """The mean signal, or that of the channel nearest `at`, or the coordinate or array `color`."""
+    title = name = value_label(image)
+    spectral = next((dim for dim in UNITS if dim in image.dims), None)
+    if color is not None:
+        image = layer_of(image, color)
+        title = name = str(image.name or "colour")
+    elif at is not None:
+        axis = Axis.of(image)
+        if not isinstance(at, int | float | np.number) or not axis.values[0] <= at <= axis.values[-1]:
+            raise NirxError(f"at={at!r} is not on the axis, {axis}. Give a position inside it.")
+        image = image.isel({axis.name: int(np.abs(image[axis.name].values - at).argmin())})
+        title = f"{name} at {float(image[axis.name]):g} {axis.unit}".strip()
+    stride = -(-max(image.sizes["y"], image.sizes["x"]) // MOST_PIXELS)
+    if stride > 1:
+        image = numbered(image).isel(y=slice(None, None, stride), x=slice(None, None, stride))
+    if spectral in image.dims:
+        image, title = image.mean(spectral, skipna=False), f"Mean {name.lower()}"
+    note = f" (1 pixel in {stride**2} drawn)" if stride > 1 else ""
+    others = [dim for dim in image.dims if dim not in ("y", "x")]
+    if not others:
+        return [one_map(image, title + note, name)]
+    if len(others) > 1 or image.sizes[others[0]] > MOST_MAPS:
+        raise NirxError(
+            f"That is more than {MOST_MAPS} maps. Choose some along {listing(others)} with da.isel."
+        )
+    labels = image[others[0]].values
+    return [
+        one_map(
+            image.isel({others[0]: place}), f"{worded(others[0])} {label}{note}", worded(image.name or name)
+        )
+        for place, label in enumerate(labels)
+    ]
+
+
+def layer_of(image: xr.DataArray, color: Any) -> xr.DataArray:
+    plane = image.isel({dim: 0 for dim in image.dims if dim not in ("y", "x")}, drop=True)
+    known = [name for name, values in image.coords.items() if {"y", "x"} <= set(values.dims)]
+    if isinstance(color, str) and color in known:
+        return image[color]
+    if isinstance(color, xr.DataArray) and color.sizes == plane.sizes:
+        return color
+    if not isinstance(color, str) and np.shape(color) == plane.shape:
+        return plane.copy(data=np.asarray(color)).rename("colour")
+    raise NirxError(
+        f"For an image, color= takes an array of shape {plane.shape}, or a coordinate over y and x. "
+        f"This one has {listing(known) or 'none'}."
+    )
+
+
+def numbered(image: xr.DataArray) -> xr.DataArray:
+    """Pixels in order, and counted where their labels are not positions."""
+    for dim in ("y", "x"):
+        labels = image[dim].values
+        is_place = labels.dtype.kind in "fiu" and len(np.unique(labels)) == len(labels)
+        image = image.assign_coords({dim: labels if is_place else np.arange(len(labels))})
+        if not image.indexes[dim].is_monotonic_increasing:
+            image = image.sortby(dim)
+    return image
+
+
+def one_map(image: xr.DataArray, title: str, name: str) -> Chart:
+    image = numbered(image.reset_coords(drop=True)).transpose("y", "x")
+    x, y = image["x"].values.astype(float), image["y"].values.astype(float)
+    coloring, style = Coloring(name, image.values.ravel()), {}
+    values = coloring.numbers()
+    if values is None:
+        codes, labels = coloring.classes()
+        values, count = np.where(codes < 0, np.nan, codes), max(len(labels), 1)
+        style = {
+            "cmap": [PALETTE[code % len(PALETTE)] for code in range(count)],
+            "clim": (-0.5, count - 0.5),
+            "cticks": [(code, short(label)) for code, label in enumerate(labels)],
+        }
+    values = np.where(np.isfinite(values), values, np.nan).reshape(image.shape)
+    shape = np.clip(np.ptp(marks.edges(x)) / np.ptp(marks.edges(y)), 0.25, 4)
+    options = {"invert_yaxis": True, "show_grid": False, "padding": 0}
+    return Chart(
+        title, "x", "y", [marks.cells(x, y, values, ("x", "y", name), **style)], options, float(shape)
+    )

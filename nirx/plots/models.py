@@ -1,0 +1,197 @@
+"""The views of a model, and the overview made of four of them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import singledispatch, wraps
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from nirx.core.errors import NirxError, check_choice, listing
+from nirx.models.evaluation import Evaluation
+from nirx.models.latent import ComponentModel, LatentModel
+from nirx.models.model import Model
+from nirx.plots import arrays, evaluations, marks
+from nirx.plots.charts import Chart
+from nirx.plots.colors import ORANGE, Coloring, Columns
+from nirx.plots.dispatch import Drawing, draws, pick
+from nirx.plots.spectra import identity, spectra
+
+# The overview is the first four of these that a model has.
+PREFERRED = (
+    *("rmsecv", "surface", "leaderboard", "predicted", "confusion", "distances", "coefficients", "response"),
+    *("influence", "residuals", "scores", "loadings", "variance", "vip", "reference", "spectra"),
+)
+
+
+@draws(Model)
+def any_model(model: Model, kind: str | None = None, **options: Any) -> list[Chart]:
+    views = views_of(model)
+    if kind is None and len(model.target.names) > 1 and options.get("target") is None:
+        options["target"] = model.target.names[0] if "predicted" in views else None
+    if kind in ("scores", "spectra") and kind not in views and not has_spectra(model):
+        raise NirxError(
+            f"This model was saved without its calibration spectra, so it has no {kind}. "
+            f"Choose one of {listing(views, most=30)}."
+        )
+    return pick(model, views, kind, overview(views), options)
+
+
+def overview(views: dict[str, Drawing]) -> list[str]:
+    ranked = [name for name in PREFERRED if name in views and name != "influence"]
+    return [*ranked[:3], "influence"] if "influence" in views else ranked[:4]
+
+
+def has_spectra(model: Model) -> bool:
+    return model.training.source is not None
+
+
+def has_held_out(model: Model) -> bool:
+    """Whether the rows behind the limits were saved, or can be computed."""
+    kept = model.fit.held_out is not None and not model.method.needs_nesting(model.training)
+    return has_spectra(model) or model.has_nested or kept
+
+
+def fairest(model: Model) -> Evaluation:
+    """The most honest predictions at hand for the calibration spectra. Its title says which they are."""
+    if model.scheme is None:
+        return model.calibration
+    is_searched = model.method.searches(model.training)
+    is_nested = model.method.needs_nesting(model.training) or (is_searched and model.has_nested)
+    return model.nested if is_nested else model.cv
+
+
+def of_evaluation(view: Drawing, evaluation: Callable[[Model], Evaluation] = fairest) -> Drawing:
+    @wraps(view)
+    def of_model(model: Model, **options: Any) -> list[Chart]:
+        return view(evaluation(model), **options)
+
+    return of_model
+
+
+@singledispatch
+def views_of(model: Model) -> dict[str, Drawing]:
+    """The views that apply to a model. A kind of model adds its own by registering here."""
+    views: dict[str, Drawing] = {}
+    if model.target.names and has_held_out(model):
+        own = ("predicted", "residuals") if model.classes is None else ("confusion", "response")
+        views = {name: of_evaluation(getattr(evaluations, name)) for name in own}
+    views |= {"influence": influence} if has_held_out(model) else {}
+    views |= {"reference": reference} if model.target.names else {}
+    return views | ({"spectra": preprocessed} if has_spectra(model) else {})
+
+
+@views_of.register
+def component_views(model: ComponentModel) -> dict[str, Drawing]:
+    views: dict[str, Drawing] = {"scores": scores} if has_spectra(model) else {}
+    return views_of.dispatch(Model)(model) | views | {"loadings": loadings, "variance": variance}
+
+
+@views_of.register
+def latent_views(model: LatentModel) -> dict[str, Drawing]:
+    curve = (
+        {} if model.fit.curves is None else {"rmsecv": of_evaluation(evaluations.rank_curve, lambda m: m.cv)}
+    )
+    return curve | component_views(model) | {"coefficients": coefficients, "vip": vip}
+
+
+def coloring_of(model: Model, color: Any, columns: Columns) -> Coloring | None:
+    """By the target, unless another colour is given."""
+    if color is not None or not model.target.names:
+        return Coloring.of(color, columns)
+    name = model.target.names[0]
+    return Coloring(name, columns[name], model.classes is not None) if name in columns else None
+
+
+def scores(model: ComponentModel, color: Any = None, components: Any = None) -> list[Chart]:
+    coloring = coloring_of(model, color, model.training.samples.columns)
+    return [arrays.score_chart(model.scores, coloring, components, model.explained_variance.values)]
+
+
+def over_axis(array: xr.DataArray, title: str, level: float, bands: Any, assignments: bool) -> list[Chart]:
+    (chart,) = spectra(array, bands=bands, assignments=assignments)
+    return [replace(chart, title=title, layers=[*chart.layers, marks.rule(level)])]
+
+
+def loadings(
+    model: ComponentModel, components: Any = None, bands: Any = None, assignments: bool = False
+) -> list[Chart]:
+    known = model.component[1].tolist()
+    chosen = known[:3] if components is None else np.ravel(components).tolist()
+    if not chosen or any(component not in known for component in chosen):
+        raise NirxError(f"components={components!r} must be some of {listing(known, most=20)}.")
+    return over_axis(model.loadings.sel(component=chosen), "Loadings", 0, bands, assignments)
+
+
+def coefficients(
+    model: LatentModel, target: str | None = None, bands: Any = None, assignments: bool = False
+) -> list[Chart]:
+    values, title = model.coefficients, "Coefficients"
+    if target is not None:
+        check_choice("target", target, model.target.names)
+        values, title = (
+            values.sel(target=target) if "target" in values.dims else values,
+            f"{title} for {target}",
+        )
+    return over_axis(values, title, 0, bands, assignments)
+
+
+def vip(model: LatentModel, bands: Any = None, assignments: bool = False) -> list[Chart]:
+    return over_axis(model.vip, "Variable importance in projection", 1, bands, assignments)
+
+
+def variance(model: ComponentModel) -> list[Chart]:
+    x, shares = model.component[1], 100 * model.explained_variance.values
+    total = np.cumsum(shares)
+    layers = [marks.bars(x - 0.4, x + 0.4, shares, {"component": x, "variance (%)": shares})]
+    layers += [marks.curve(x, total, color=ORANGE)]
+    layers += marks.points(x, total, ("components", "together (%)"), {}, color=ORANGE)
+    options = marks.whole_ticks(x) | {"ylim": (0, 105)}
+    return [
+        Chart(
+            f"Explained variance: {total[-1]:.4g}% in all",
+            "Component",
+            "Variance of the spectra (%)",
+            layers,
+            options,
+        )
+    ]
+
+
+def influence(model: Model, color: Any = None) -> list[Chart]:
+    columns = arrays.columns_of(model.influence)
+    t2, q, names = columns["t2"], columns["q"], ("Hotelling's T²", "Q residual")
+    layers = marks.points(t2, q, names, identity(columns), Coloring.of(color, columns))
+    layers += marks.rings(t2[columns["outlier"]], q[columns["outlier"]], "")
+    layers += [marks.rule(model.limits.t2, vertical=True), marks.rule(model.limits.q)]
+    return [Chart(f"Influence: {columns['outlier'].sum()} beyond the 99% limits", *names, layers)]
+
+
+def reference(model: Model, target: str | None = None) -> list[Chart]:
+    """How the calibration spectra are spread over the values or the classes."""
+    if target is not None:
+        check_choice("target", target, model.target.names)
+    values = model.target.reference(model.training.samples.columns)
+    if model.classes is not None:
+        labels, counts = np.unique(values, return_counts=True)
+        x = np.arange(len(labels))
+        layer = marks.bars(x - 0.4, x + 0.4, counts, {"class": labels, "spectra": counts})
+        return [Chart("Classes", str(model.target), "Spectra", [layer], marks.ticks(labels))]
+    return [
+        Chart("Reference values", name, "Spectra", [marks.histogram(column)])
+        for name, column in zip(model.target.names, values.T)
+        if target in (None, name)
+    ]
+
+
+def preprocessed(
+    model: Model, color: Any = None, bands: Any = None, assignments: bool = False
+) -> list[Chart]:
+    """The calibration spectra as the predictor sees them."""
+    axis, columns = model.chain.end, model.training.samples.columns
+    array = xr.DataArray(model.X, {axis.name: axis.coordinate}, ("sample", axis.name))
+    array = array.assign_coords({name: ("sample", column) for name, column in identity(columns).items()})
+    array.attrs["signal"] = axis.signal
+    (chart,) = spectra(array, coloring_of(model, color, columns), bands, assignments)
+    return [replace(chart, ylabel="Preprocessed signal") if model.chain.steps else chart]
