@@ -4,14 +4,24 @@ import xarray as xr
 
 from nirx.core.errors import check_choice
 from nirx.core.files import shipped
+from nirx.datasets.downloads import DOWNLOADS, download
 from nirx.io import read
 
 # The unit and the signal, where the source states them.
 SHIPPED = {"tecator": ("nm", "absorbance"), "coffee_origin": (None, None), "fermentation": ("cm-1", None)}
+NAMES = (*SHIPPED, *DOWNLOADS)
+
+__all__ = ["NAMES", "load"]
 
 
 def load(name: str) -> xr.DataArray:
-    """Load a data set by name."""
-    check_choice("name", name, SHIPPED)
+    """Load one of `nirx.datasets.NAMES`. `wines`, `olive_oils` and `fresh_meats` download on first use.
+
+    >>> dict(load("tecator").sizes)
+    {'sample': 215, 'wavelength': 100}
+    """
+    check_choice("name", name, NAMES)
+    if name in DOWNLOADS:
+        return download(name)
     unit, signal = SHIPPED[name]
     return read(shipped("datasets") / f"{name}.csv", unit, signal)

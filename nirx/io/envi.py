@@ -38,7 +38,7 @@ class Cube:
     def __getitem__(self, index: Any) -> Array:
         shape = tuple(self.shape[dim] for dim in self.order)
         stored = np.memmap(self.path, self.stored_type, "r", self.offset, shape)
-        values = np.array(stored.transpose(np.argsort(self.order))[index], self.dtype, order="C")
+        values = np.array(stored.transpose(np.argsort(self.order).tolist())[index], self.dtype, order="C")
         if self.masked_value is not None:
             values[values == self.masked_value] = np.nan
         values /= self.scale
@@ -98,10 +98,7 @@ def loaded(cube: Cube, options: Options) -> Any:
     if options.chunks is None:
         check_size(math.prod(cube.shape) * cube.dtype.itemsize)
         return cube[...]
-    import dask.array
-
     # The axis has no name yet, so any of its names may size it.
     named = [name for name in UNITS if isinstance(options.chunks, dict) and name in options.chunks]
     axis = named[0] if named else "channel"
-    chunks = tuple(options.chunks_along(("y", "x", axis), axis).values())
-    return dask.array.from_array(cube, chunks, name=False, meta=np.empty((0, 0, 0), cube.dtype))
+    return options.lazy(cube, ("y", "x", axis), axis)

@@ -32,14 +32,15 @@ def join(parts: list[Part], same_ids: bool) -> xr.DataArray:
         axis = common_axis(parts)
         values = np.concatenate([part.values[:, channels(part.axis, axis)] for part in parts])
         names = dict.fromkeys(name for part in parts for name in part.columns)
-        columns = {name: joined_column(name, parts) for name in names}
+        columns = {key: column for name in names for key, column in joined_column(name, parts).items()}
         if "specimen" in columns:  # files that name no specimen have one for each id
             columns["specimen"] = np.concatenate([as_ids(part) for part in parts])
         if not same_ids:
             columns = kept_apart(columns, parts)
     spectra = labelled(values, axis.name, axis.values, None, columns)
     signal = common_signal(parts)
-    return spectra.assign_attrs(common_attrs(parts) | ({"signal": signal} if signal else {}))
+    spectra.attrs = common_attrs(parts) | ({"signal": signal} if signal else {})
+    return spectra
 
 
 def check_joinable(parts: list[Part]) -> None:
@@ -108,30 +109,31 @@ def common_attrs(parts: list[Part]) -> dict[Hashable, Any]:
     attrs = {
         key: value
         for key, value in parts[0].attrs.items()
-        if all(key in part.attrs and np.array_equal(part.attrs[key], value) for part in parts)
+        if all(key in part.attrs and np.array_equal(part.attrs[key], value) for part in parts[1:])
     }
     excluded = [entry for part in parts for entry in json.loads(part.attrs.get(EXCLUDED, "[]"))]
     return attrs | ({EXCLUDED: json.dumps(excluded)} if excluded else {})
 
 
-def joined_column(name: str, parts: list[Part]) -> Array:
-    """Where a file lacks the column, its rows have a missing value."""
+def joined_column(name: str, parts: list[Part]) -> dict[str, Array]:
+    """The column, and perhaps its notes. Where a file lacks it, the rows have a missing value."""
     pieces = [part.columns.get(name) for part in parts]
     present = [piece for piece in pieces if piece is not None]
     kinds = {piece.dtype.kind for piece in present}
     if len(present) == len(parts) and (len(kinds) == 1 or kinds <= set("fiu")):
-        return np.concatenate(present)
+        return {name: np.concatenate(present)}
     for alike, missing in (("fiu", np.array(np.nan)), ("M", np.array("NaT", "datetime64[us]"))):
         if kinds <= set(alike):
             blanks = (np.full(len(part.values), missing) for part in parts)
-            return np.concatenate([blank if piece is None else piece for piece, blank in zip(pieces, blanks)])
+            filled = [blank if piece is None else piece for piece, blank in zip(pieces, blanks)]
+            return {name: np.concatenate(filled)}
     # Numbers in one file and text in another: judge them together, as in one table.
     cells = [
         cell
         for piece, part in zip(pieces, parts)
         for cell in ([""] * len(part.values) if piece is None else map(as_text, piece))
     ]
-    return typed_columns({name: cells})[name]
+    return typed_columns({name: cells})
 
 
 def as_ids(part: Part) -> Array:

@@ -55,7 +55,7 @@ def check_variables(data: bytes) -> None:
 
 def flattened(variables: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """The fields of a struct count as variables named struct.field."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, value in variables.items():
         if isinstance(value, dict) and not is_data_set(value):
             found |= flattened(value, f"{prefix}{name}.")
@@ -89,12 +89,12 @@ def column(value: Any, length: int) -> Array | None:
         return None
     if all(isinstance(item, str) for item in value):
         return np.char.strip(np.array(value, str))
-    return value.astype(float) if is_numbers(value, 1) else None
+    return np.asarray(value, float) if is_numbers(value, 1) else None
 
 
 def companions(others: dict[str, Any], n_rows: int) -> dict[str, Any]:
     """The other variables that have one value for each spectrum."""
-    columns = {}
+    columns: dict[str, Any] = {}
     for name, value in others.items():
         if is_data_set(value) and is_numbers(value["data"], 2) and len(value["data"]) == n_rows:
             labels = column(of_mode(value, "label", 1)[0], value["data"].shape[1])

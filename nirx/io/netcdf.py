@@ -6,6 +6,9 @@ attribute that is a dict or is large. The attribute `nirx_layout` says in JSON h
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -14,11 +17,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from nirx.core.axes import UNITS, axis_name
+from nirx.core.axes import UNITS
 from nirx.core.errors import NirxError
 from nirx.io.labels import signal_in, unit_implied, unit_in
 from nirx.io.scans import Options, Scans, check_size, choose
 from nirx.io.tables.layout import AXIS_HEADING
+from nirx.numerics.arrays import Array
 
 LAYOUT, SPECTRA, VERSION = "nirx_layout", "spectra", 1
 CLASSIC = b"CDF"
@@ -123,7 +127,7 @@ def unpacked_variable(entry: dict[str, Any], file: xr.Dataset) -> xr.Variable:
         categories = unpacked_variable(entry["categories"], file).data
         data = pd.Categorical.from_codes(data, categories, entry["ordered"])
     elif "extension" in entry:
-        data = pd.array(data, dtype=entry["dtype"])
+        data = pd.Index(data, dtype=entry["dtype"])
     else:
         data = data.astype("T" if entry["dtype"].startswith("StringDType") else entry["dtype"])
     # Without fastpath, xarray would turn None among text into NaN.
@@ -152,44 +156,71 @@ def write(spectra: xr.DataArray, path: Path) -> None:
     file.to_netcdf(path, engine="h5netcdf")
 
 
+@contextmanager
+def opened(path: Path) -> Iterator[xr.Dataset]:
+    # Given a path, xarray would go on sharing the handle of a file that has since been replaced.
+    with path.open("rb") as stream:
+        classic = stream.read(3) == CLASSIC
+        stream.seek(0)
+        engine: dict[str, Any] = {"engine": "h5netcdf", "phony_dims": "access"}
+        if classic:
+            engine = {"engine": "scipy"}
+        # Indexes would be loaded before their size is known.
+        with xr.open_dataset(stream, create_default_indexes=False, cache=False, **engine) as file:
+            yield file
+
+
+@dataclass(frozen=True)
+class OnDisk:
+    """A variable that loads only the part asked for, and leaves its file closed in between."""
+
+    path: Path
+    changed_at: int
+    name: str
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    ndim: int
+
+    def __getitem__(self, index: Any) -> Array:
+        if self.path.stat().st_mtime_ns != self.changed_at:
+            raise NirxError(f"{self.path} has changed since it was opened with chunks=. Read it again.")
+        with opened(self.path) as file:
+            return file.variables[self.name][index].values
+
+
 def read(path: Path, options: Options) -> xr.DataArray | list[Scans]:
     """Spectra that nirx wrote come back whole. Another program's are taken like any other format."""
-    with path.open("rb") as start:
-        classic = start.read(3) == CLASSIC
-    engine: dict[str, Any] = (
-        {"engine": "scipy"} if classic else {"engine": "h5netcdf", "phony_dims": "access"}
-    )
-    # Indexes would be loaded before their size is known.
-    with xr.open_dataset(path.resolve(), create_default_indexes=False, cache=False, **engine) as file:
-        return own(file, options) if LAYOUT in file.attrs else [foreign(file, options)]
+    with opened(path) as file:
+        return own(path, file, options) if LAYOUT in file.attrs else [foreign(path, file, options)]
 
 
-def values_of(file: xr.Dataset, variable: xr.Variable, options: Options, dims: Any, axis: Any) -> Any:
-    rest = sum(other.nbytes for other in file.coords.variables.values())
+def values_of(path: Path, file: xr.Dataset, name: str, options: Options, dims: Any, axis: Any) -> Any:
+    variable = file.variables[name]
+    rest = sum(other.nbytes for key, other in file.variables.items() if other.ndim < 2 and key != name)
     check_size(rest + (variable.nbytes if options.chunks is None else 0))
     if options.chunks is None:
         return variable.values
-    return variable.chunk(dict(zip(variable.dims, options.chunks_along(dims, axis).values()))).data
+    stored = OnDisk(
+        path.resolve(), path.stat().st_mtime_ns, name, variable.shape, variable.dtype, variable.ndim
+    )
+    return options.lazy(stored, dims, axis)
 
 
-def own(file: xr.Dataset, options: Options) -> xr.DataArray:
+def own(path: Path, file: xr.Dataset, options: Options) -> xr.DataArray:
     layout = json.loads(file.attrs[LAYOUT])
     if layout["version"] > VERSION:
         raise NirxError("It was written by a newer nirx. Upgrade nirx to read it.")
     dims = layout["dims"]
-    values = values_of(
-        file, file.variables[SPECTRA], options, dims, next(dim for dim in dims if dim in UNITS)
-    )
+    values = values_of(path, file, SPECTRA, options, dims, next(dim for dim in dims if dim in UNITS))
     coords = {name: unpacked_variable(entry, file) for name, entry in layout["coords"].items()}
     spectra = xr.DataArray(
         values, coords, dims, unpacked(layout["name"], file), unpacked(layout["attrs"], file)
     )
     spectra.name = unpacked(layout["name"], file)  # not the name of a dask array
-    axis_name(spectra)
     return spectra.set_index(layout["stacked"]) if layout["stacked"] else spectra
 
 
-def foreign(file: xr.Dataset, options: Options) -> Scans:
+def foreign(path: Path, file: xr.Dataset, options: Options) -> Scans:
     def label(dim: Any) -> str:
         return f"{dim} {file[dim].attrs.get('units', '')}"
 
@@ -203,9 +234,9 @@ def foreign(file: xr.Dataset, options: Options) -> Scans:
         )
     array = choose("variable", options.variable, arrays)
     axis = next(dim for dim in reversed(array.dims) if dim in axes)
-    array = array.transpose(*(("y", "x") if {"y", "x"} <= set(array.dims) else ()), ..., axis)
-    rows = array.dims[:-1]
-    values = values_of(file, array.variable, options, array.dims, axis)
+    stored = xr.Variable(array.dims, values_of(path, file, str(array.name), options, array.dims, axis))
+    ordered = stored.transpose(*(("y", "x") if {"y", "x"} <= set(array.dims) else ()), ..., axis)
+    rows, values = ordered.dims[:-1], ordered.data
     columns = {
         str(name): variable.values.astype(str) if variable.dtype.kind == "S" else variable.values
         for name, variable in file.variables.items()

@@ -132,8 +132,8 @@ def settled(stated: str | None, options: Options) -> str | None:
         and stated.removesuffix("_percent") != options.signal.removesuffix("_percent")
     ):
         raise NirxError(
-            f"It states the signal {stated}, but signal={options.signal!r} was given. Leave signal= out. Then "
-            "da.nir.to_absorbance() converts, and setting da.attrs['signal'] corrects a wrong file."
+            f"It states the signal {stated}, but signal={options.signal!r} was given. Leave signal= out. "
+            "Then da.nir.to_absorbance() converts, and setting da.attrs['signal'] corrects a wrong file."
         )
     return options.signal or stated
 

@@ -69,8 +69,8 @@ def without_doubles(table: pd.DataFrame) -> pd.DataFrame:
     clashes = groups.nunique() > 1
     if clashes.any(axis=None):
         raise NirxError(
-            f"The references give conflicting values of {listing(clashes.columns[clashes.any()])} for the ids "
-            f"{listing(clashes.index[clashes.any(axis=1)])}. Keep one row for each id, such as their mean."
+            f"The references give conflicting values of {listing(clashes.columns[clashes.any()])} for "
+            f"the ids {listing(clashes.index[clashes.any(axis=1)])}. Keep one row for each, such as a mean."
         )
     warn(f"The references have the ids {listing(doubled)} more than once, with values that agree.")
     return groups.first()
@@ -92,8 +92,8 @@ def matching_rows(spectra: xr.DataArray, ids: pd.Index) -> Array:
         )
     if (rows < 0).all():
         raise NirxError(
-            f"No id of the references ({listing(ids, 4)}) is an id of the spectra ({listing(labels, 4)}). Name "
-            "their column with id_column=, or take the ids from the file names with pattern='{specimen}_*'."
+            f"No id of the references ({listing(ids, 4)}) is an id of the spectra ({listing(labels, 4)}). "
+            "Name their column with id_column=, or take ids from file names with pattern='{specimen}_*'."
         )
     reports = [
         f"{len(names)} {what}: {listing(names, most=10)}."
@@ -124,7 +124,7 @@ def merged(spectra: xr.DataArray, name: str, values: Array) -> Array:
     if (clash := differ & ~is_missing(old) & ~is_missing(values)).any():
         raise NirxError(
             f"The spectra and the references give conflicting values of {name!r} for "
-            f"{listing(spectra['sample'].values[clash])}. Correct them, or rename the column in the references."
+            f"{listing(spectra['sample'].values[clash])}. Correct them, or rename one of the columns."
         )
     return np.where(is_missing(old), values, old)
 
@@ -141,6 +141,6 @@ def report_conflicts(spectra: xr.DataArray) -> None:
             of_each_scan = len(differs) > 2 and differs.all()
             if differs.any() and not of_each_scan:
                 warn(
-                    f"The ids {listing(differs.index[differs])} occur more than once with conflicting values of "
-                    f"{name!r}. Rows with one id count as one specimen: correct the values or the ids."
+                    f"The ids {listing(differs.index[differs])} are repeated with conflicting values "
+                    f"of {name!r}. Rows with one id count as one specimen: correct the values or the ids."
                 )

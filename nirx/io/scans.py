@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nirx.core.errors import NirxError, NirxWarning, listing
 from nirx.numerics.arrays import Array
 
@@ -29,6 +31,16 @@ class Options:
     chunks: Any = None
     has_references: bool = False  # then `id_column` and `sheet` may be meant for those alone
     sheet_of_spectra: bool = False  # the references are in the same workbook, on the other sheet
+
+    def lazy(self, on_disk: Any, dims: Sequence[Any], axis: str) -> Any:
+        """A dask array with these chunks, over anything that has a shape and can be sliced."""
+        import dask.array
+
+        chunks, meta = self.chunks_along(dims, axis), np.empty((0,) * len(dims), on_disk.dtype)
+        try:
+            return dask.array.from_array(on_disk, tuple(chunks.values()), name=False, meta=meta)
+        except (TypeError, ValueError) as error:
+            raise NirxError(f"chunks={self.chunks!r} is not valid. Try 'auto', or {{'y': 100}}.") from error
 
     def chunks_along(self, dims: Sequence[Any], axis: str) -> dict[Any, Any]:
         """`chunks` for each dimension. Unless it is named, the spectral axis stays whole."""

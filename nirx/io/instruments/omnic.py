@@ -7,7 +7,7 @@ from nirx.io.labels import signal_in, unit_in
 from nirx.io.scans import Options, Scans, check_size, damaged
 
 DIRECTORY, ENTRY = 304, 16
-SPECTRUM_HEADER, VALUES, TITLE = 2, 3, 107
+SPECTRUM_HEADER, VALUES, TITLE, INTERFEROGRAMS = 2, 3, 107, (102, 103)
 
 
 def read(path: Path, options: Options) -> list[Scans]:
@@ -33,7 +33,7 @@ def count_spectra(data: bytes) -> int:
         key, start, length = struct.unpack_from("<BxII", data, entry)
         if key in (0, 1) and entry >= DIRECTORY + ENTRY * struct.unpack_from("<H", data, 294)[0]:
             break
-        if key in (SPECTRUM_HEADER, VALUES, TITLE) and start + length > len(data):
+        if key in (SPECTRUM_HEADER, VALUES, TITLE, *INTERFEROGRAMS) and start + length > len(data):
             raise damaged(f"a block ends at byte {start + length}, but the file at {len(data)}")
         if key == SPECTRUM_HEADER:
             claimed.append(struct.unpack_from("<I", data, start + 4)[0])

@@ -9,15 +9,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from nirx.core.errors import listing
 from nirx.io.scans import warn
 from nirx.numerics.arrays import Array
 
 NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
+PLAIN_NUMBERS = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?: (?!$)|$))++")
 LIKE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 GROUPED = {
-    ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:(?:[,'\s]\d{3})+\.\d*|(?:['\u00a0\u202f]\d{3})+)"),
-    ",": re.compile(r"[+-]?[1-9]\d{0,2}(?:(?:[.'\s]\d{3})+,\d*|(?:['\u00a0\u202f]\d{3})+)"),
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:(?:[,'\s]\d{3})+\.\d*|(?:'\d{3})+)"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}(?:(?:[.'\s]\d{3})+,\d*|(?:'\d{3})+)"),
 }
 ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
 MISSING = {
@@ -39,7 +41,8 @@ MISSING = {
     "?",
 }
 LABORATORY_REMARK = re.compile(
-    r"(?i)[<>≤≥~].*|#[a-z/0]+[!?]|n\.? ?[dq]\.?|b?[ld]\.?o?\.?[dql]\.?|traces?|not? (detect|determ|measur|anal).*"
+    r"(?i)[<>≤≥~].*|#[a-z/0]+[!?]|n\.? ?[dq]\.?|b?[ld]\.?o?\.?[dql]\.?|traces?|"
+    r"not? (detect|determ|measur|anal).*"
 )
 FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "\n", " ")
 ID_HEADING = re.compile(
@@ -65,13 +68,19 @@ def number(cell: str, decimal: str = ".") -> float | None:
     >>> number("1.234,5", ","), number("0,5"), number("1,234"), number("7 up")
     (1234.5, 0.5, None, None)
     """
-    cell = cell.replace("−", "-")
+    if not cell.isascii():  # full-width digits, a real minus sign, or no-break spaces between thousands
+        cell = unicodedata.normalize("NFKC", re.sub("[\u00a0\u202f]", "'", cell)).replace("−", "-")
     if NUMBER.fullmatch(cell):
         unclear = decimal not in cell and LIKE_THOUSANDS.fullmatch(cell)
         return None if unclear else float(cell.replace(",", "."))
     if GROUPED[decimal].fullmatch(cell):
         return float(re.sub(rf"[^\d{decimal}-]", "", cell).replace(",", "."))
     return float(cell) if cell.lower() in ("inf", "-inf", "+inf", "infinity", "-infinity") else None
+
+
+def is_lost(cell: str) -> bool:
+    """Whether the cell is blank, a mark for a missing value, or a spreadsheet's error."""
+    return cell.lower() in MISSING or bool(re.fullmatch(r"#[A-Z/0]+[!?]", cell))
 
 
 def looks_typed(text: str) -> bool:
@@ -109,6 +118,12 @@ def as_text(value: Any) -> str:
 
 def typed(cells: Sequence[str], decimal: str = ".") -> tuple[Array, list[int]]:
     """A column as numbers, times, booleans or text, and the rows that hold a remark in place of a number."""
+    if (
+        decimal == "."
+        and PLAIN_NUMBERS.fullmatch(joined := " ".join(cells))
+        and joined.count(" ") < len(cells)
+    ):
+        return np.array(cells, float if "." in joined else int), []  # the usual case, at once
     known = {cell for cell in set(cells) if cell.lower() not in MISSING}
     if known and all(cell.lower() in ("true", "false") for cell in cells):
         return np.array([cell.lower() == "true" for cell in cells]), []
@@ -135,7 +150,8 @@ def typed(cells: Sequence[str], decimal: str = ".") -> tuple[Array, list[int]]:
 
 
 def text_column(cells: Sequence[str]) -> Array:
-    return np.array([unescaped(cell) for cell in cells], str)
+    joined = "".join(cells)
+    return np.array(cells if joined.isascii() and "'" not in joined else list(map(unescaped, cells)), str)
 
 
 def typed_columns(columns: dict[str, list[str]], decimal: str = ".") -> dict[str, Array]:
@@ -144,10 +160,11 @@ def typed_columns(columns: dict[str, list[str]], decimal: str = ".") -> dict[str
     for name, cells in columns.items():
         result[name], remarks = (text_column(cells), []) if name in ALWAYS_TEXT else typed(cells, decimal)
         if remarks:
+            texts = listing(dict.fromkeys(cells[row] for row in remarks))
             note = coordinate_name(f"{name}_note", taken=columns)
             result[note] = np.where(np.isin(np.arange(len(cells)), remarks), text_column(cells), "")
             warn(
-                f"The column {name!r} has {listing(dict.fromkeys(cells[row] for row in remarks))} among its numbers. "
+                f"The column {name!r} has {texts} among its numbers. "
                 f"Those {len(remarks)} count as missing, and their text is kept in {note!r}."
             )
     return result

@@ -4,17 +4,15 @@ import re
 from typing import Any
 
 import numpy as np
+
+from nirx.core.axes import NM_TIMES_WAVENUMBER
 from nirx.core.errors import NirxError
 from nirx.io.labels import signal_in, unit_implied, unit_in, year_first_time
 from nirx.io.scans import Options, Scans, choose, damaged
+from nirx.io.tables.cells import is_lost
 from nirx.io.tables.grid import Grid
-from nirx.io.tables.layout import (
-    AXIS_HEADING,
-    Column,
-    is_same_axis,
-    runs_one_way,
-)
-from nirx.io.tables.metadata import details_above, metadata
+from nirx.io.tables.layout import AXIS_HEADING, Column, is_same_axis
+from nirx.io.tables.metadata import Fields, details_above, metadata
 from nirx.numerics.arrays import Array
 
 RAW_TRACE = re.compile(
@@ -23,92 +21,111 @@ RAW_TRACE = re.compile(
 
 
 def in_columns(grid: Grid, axis: Column, options: Options) -> Scans:
-    start = axis.rows.start
-    width = max(len(grid.cells(row)) for row in (start, axis.rows[len(axis.rows) // 2], axis.rows[-1]))
-    if axis.rows.stop < len(grid) and grid.number(grid.cell(axis.rows.stop, axis.index)) is not None:
-        raise damaged(f"{grid.place(axis.rows.stop).lower()} has a position but no value")
-    _, numbers, after = grid.split(axis.rows, axis.index, width)
-    if longer := [row for row, cells in zip(axis.rows, after) if any(cells)]:
-        raise NirxError(f"{grid.place(longer[0])} has more cells than the others. Correct or remove them.")
-    if width < axis.index + 2 or np.isnan(numbers[:, 0]).any():
-        raise NirxError("A row has a position but no values, or the reverse. Complete or remove it.")
-    x, values = numbers[:, 0], numbers[:, 1:].T
-    above = heading_rows(grid, axis, width)
-    details = details_above(grid, start)
-    claimed = details.get("npoints") or details.get("nrofdatapoints") or ""
-    if claimed.isdecimal() and int(claimed) != len(x):
-        raise damaged(f"it claims {claimed} points, but has {len(x)}")
-    kept, above = without_other_axes(x, values, above)
-    titles = [" ".join(texts[column] for _, texts in above).strip() for column in range(len(kept))]
-    if len(kept) > 1 and (traces := one_scan_traces(titles)):
-        results = [title for title in traces if signal_in(title) and not RAW_TRACE.search(title)]
+    details = details_above(grid, axis.rows.start)
+    x, values = split_body(grid, axis, details)
+    above = heading_rows(grid, axis, len(values))
+    kept, fields = without_other_axes(x, values, above)
+    titles = [" ".join(cells[column] for _, cells in fields).strip() for column in range(len(kept))]
+    if traces := one_scan_traces(titles):
+        results = [title for title in traces if not RAW_TRACE.search(title)]
         chosen = choose("block", options.block or next(iter(results), None), traces)
         kept, titles = [kept[chosen]], [titles[chosen]]
-    last_line = " ".join(grid.cells(start - 1)) if start and (len(kept) == 1 or not above) else ""
-    label = " ".join([*(heading for heading, _ in above), last_line])
+
+    # Spaces and comment signs cut a heading into cells that do not fit the columns, so take it whole.
+    is_free_text = axis.rows.start and (len(values) == 1 or not fields)
+    line = " ".join(grid.cells(axis.rows.start - 1)) if is_free_text else ""
+    label = " ".join([*(heading for heading, _ in fields), line])
     unit = unit_in(axis.heading) or unit_in(details.get("xunits", "")) or unit_in(label)
-    signals = {signal_in(title) or signal_in(last_line if len(values) == 1 else "") for title in titles}
-    signals = {signals.pop()} if len(signals) == 1 else {None}
-    signal = signal_in(details.get("yunits", "")) or signals.pop()
-    columns = scan_details(details) | (
-        metadata(above, grid.decimal, options, by_row=False) if len(kept) > 1 else {}
-    )
+    signals = {signal_in(title) or signal_in(line) for title in titles}
+    signal = signal_in(details.get("yunits", "")) or (signals.pop() if len(signals) == 1 else None)
+    columns = scan_details(details)
+    if len(kept) > 1:
+        # A row of units says the same of every spectrum.
+        fields = [(heading, cells) for heading, cells in fields if not is_units(heading, cells)]
+        columns |= metadata(fields, grid.decimal, options, by_row=False)
     return Scans(values[kept], x, unit or options.unit or unit_implied(label, x), signal, columns)
 
 
-def heading_rows(grid: Grid, axis: Column, width: int) -> list[tuple[str, list[str]]]:
+def is_units(heading: str, cells: list[str]) -> bool:
+    return len(set(cells)) == 1 and bool(unit_in(heading) or is_lost(cells[0]) or signal_in(cells[0]))
+
+
+def split_body(grid: Grid, axis: Column, details: dict[str, str]) -> tuple[Array, Array]:
+    """The axis, and a spectrum a row."""
+    rows = axis.rows
+    width = max(len(grid.cells(row)) for row in (rows[0], rows[len(rows) // 2], rows[-1]))
+    if rows.start:  # the last spectrum may lack the very values that were looked at
+        width = max(
+            width, min(len(grid.cells(rows.start - 1)), grid.lines[rows[0]].count(grid.delimiter) + 1)
+        )
+    if rows.stop < len(grid) and grid.number(grid.cell(rows.stop, axis.index)) is not None:
+        raise damaged(f"{grid.place(rows.stop).lower()} has a position but no value")
+    check_neighbours(grid, axis, width)
+    _, numbers, after = grid.split(rows, axis.index, width)
+    if longer := [row for row, cells in zip(rows, after) if any(grid.cleaned(cells))]:
+        raise NirxError(f"{grid.place(longer[0])} has more cells than the others. Correct or remove them.")
+    if (unplaced := np.flatnonzero(np.isnan(numbers[:, 0]))).size:
+        raise NirxError(f"{grid.place(rows[unplaced[0]])} has values but no position. Complete or remove it.")
+    claimed = details.get("npoints") or details.get("nrofdatapoints") or ""
+    if claimed.isdecimal() and int(claimed) != len(rows):
+        raise damaged(f"it claims {claimed} points, but has {len(rows)}")
+    return numbers[:, 0], numbers[:, 1:].T
+
+
+def check_neighbours(grid: Grid, axis: Column, width: int) -> None:
+    """A first or last channel with a broken position must not pass for a heading or a footer."""
+    for row in (axis.rows.start - 1, axis.rows.stop):
+        cells = grid.cells(row)[axis.index :] if 0 < row < len(grid) else []
+        if len(cells) == width - axis.index and None not in map(grid.number, cells[1:]):
+            names_spectra = row < axis.rows.start and not cells[0] and all(map(str.isdecimal, cells[1:]))
+            if (is_lost(cells[0]) or re.search(r"\d\d", cells[0])) and not names_spectra:
+                raise NirxError(f"{grid.place(row)} has {cells[0]!r} as its position. Correct or remove it.")
+
+
+def heading_rows(grid: Grid, axis: Column, n_spectra: int) -> Fields:
     """The rows just above the numbers that have a cell for the spectra, each with its own heading."""
-    rows: list[tuple[str, list[str]]] = []
+    fields: Fields = []
+    width = axis.index + 1 + n_spectra
     for row in reversed(range(axis.rows.start)):
         cells = grid.cells(row)
-        if (
-            len(cells) == width - 1
-            and not rows
-            and width > 2
-            and cells[0]
-            and not AXIS_HEADING.search(cells[0])
-        ):
+        one_short = grid.lines[row].count(grid.delimiter) == width - 2 and n_spectra > 1 and not fields
+        if one_short and not AXIS_HEADING.search(cells[0]):
             cells = ["", *cells]  # R gives row names no heading
-        texts = (cells + [""] * width)[axis.index + 1 : width]
-        if len(cells) > width or 2 * sum(map(bool, texts)) < len(texts) - 1 or not any(texts):
+        names = (cells + [""] * width)[axis.index + 1 : width]
+        if len(cells) > width or (fields and cells[0].endswith(":") and not all(names)):
             break
-        rows.insert(0, (cells[axis.index], texts))
-        if width - axis.index == 2:  # above one spectrum, more rows are details of the export
+        if 2 * sum(map(bool, names)) < n_spectra - 1 or not any(names):
             break
-    return rows
+        if fields and len(cells) <= 2 and (n_spectra > 1 or not unit_in(fields[0][0])):  # "key, value"
+            break
+        fields.insert(0, (cells[axis.index], names))
+    return fields
 
 
-def without_other_axes(
-    x: Array, values: Array, above: list[tuple[str, list[str]]]
-) -> tuple[list[int], list[tuple[str, list[str]]]]:
+def without_other_axes(x: Array, values: Array, above: Fields) -> tuple[list[int], Fields]:
     """Some exports give each spectrum its own axis column, or give the axis in both units."""
-    suspects = np.flatnonzero(
-        np.isclose(values[:, 0], x[0], rtol=0.05) | np.isclose(values[:, 0] * x[0], 1e7, rtol=0.05)
-    )
-    axes = {
-        int(column) for column in suspects if is_same_axis(x, values[column]) and runs_one_way(values[column])
-    }
-    step = np.abs(np.diff(x)).min()
+    starts = values[:, :1] / [x[0], NM_TIMES_WAVENUMBER / x[0]]
+    suspects = np.flatnonzero(np.isclose(starts, 1, rtol=0.05).any(axis=1))
+    axes = {int(column) for column in suspects if is_same_axis(x, values[column])}
     for column in axes:
-        if np.allclose(values[column], x, rtol=0.01) and not np.allclose(
-            values[column], x, rtol=0, atol=0.05 * step
-        ):
+        shift = np.abs(values[column] - x).max()
+        if 0.05 * np.abs(np.diff(x)).min() < shift <= 0.01 * x.max():
             raise NirxError("Its spectra have axis columns that differ. Save each spectrum in its own file.")
     kept = [column for column in range(len(values)) if column not in axes] or [0]
-    rows = []
-    for heading, texts in above:
-        left = [heading, *texts]  # a name may stand over the spectrum's own axis
-        rows.append(
-            (heading, [texts[c] or (left[c] if axes and (c == 0 or c - 1 in axes) else "") for c in kept])
-        )
-    return kept, rows
+    fields = []
+    for heading, cells in above:
+        left = [heading, *cells]  # a name may stand over the spectrum's own axis
+        names = [cells[column] or (left[column] if axes else "") for column in kept]
+        fields.append(("" if axes and not cells[0] else heading, names))
+    return kept, fields
 
 
 def one_scan_traces(titles: list[str]) -> dict[str, int]:
     """The columns, if they are different signals of one scan, as in a NIRscan export."""
+    if not 1 < len(set(titles)) == len(titles) < 10:
+        return {}
     kinds = ["raw" if RAW_TRACE.search(title) else signal_in(title) for title in titles]
-    differ = all(kinds) and len(set(kinds)) > 1 and len(set(titles)) == len(titles)
-    return {title: column for column, title in enumerate(titles)} if differ else {}
+    return {title: n for n, title in enumerate(titles)} if all(kinds) and len(set(kinds)) > 1 else {}
 
 
 def scan_details(details: dict[str, str]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from io import BytesIO
 
 import numpy as np
 import pandas as pd
+
 from nirx.core.errors import NirxError
 from nirx.io.scans import check_size
 from nirx.io.tables.cells import LIKE_THOUSANDS, MISSING, NUMBER, number
@@ -44,12 +45,12 @@ class Grid:
     def clean(self, cell: str) -> str:
         return cell.replace(INNER_DELIMITER, self.delimiter).replace(INNER_NEWLINE, "\n").strip().strip("\0")
 
+    def cleaned(self, cells: list[str]) -> list[str]:
+        return list(map(str.strip if "".join(cells).isprintable() else self.clean, cells))
+
     def cells(self, row: int) -> list[str]:
         """The cells of a row, up to the last that is not blank."""
-        line = self.lines[row].rstrip(f"{self.delimiter} \t")
-        if INNER_DELIMITER in line or INNER_NEWLINE in line or "\0" in line:
-            return [self.clean(cell) for cell in line.split(self.delimiter)]
-        return list(map(str.strip, line.split(self.delimiter)))
+        return self.cleaned(self.lines[row].rstrip(f"{self.delimiter} \t").split(self.delimiter))
 
     def cell(self, row: int, column: int) -> str:
         """One of the first cells of a row."""
@@ -65,7 +66,7 @@ class Grid:
     def split(
         self, rows: Sequence[int], first: int, stop: int
     ) -> tuple[list[list[str]], Array, list[list[str]]]:
-        """The cells before the columns `first` to `stop`, the numbers in them, and the cells after."""
+        """The cells before columns `first` to `stop`, the numbers in them, and the cells after, uncleaned."""
         check_size(8 * len(rows) * (stop - first))
         before, after, values = [], [], np.empty((len(rows), stop - first))
         step = max(1, BLOCK // (stop - first))
@@ -75,13 +76,13 @@ class Grid:
                 width = self.lines[row].count(self.delimiter) + 1
                 if width < stop:
                     raise NirxError(
-                        f"{self.place(row)} has {width} cells where {stop} are needed, so the file is truncated "
-                        "or that line is broken. Complete or remove the line, or export the file again."
+                        f"{self.place(row)} has {width} cells where {stop} are needed, so the file is "
+                        "truncated or that line is broken. Complete or remove it, or export the file again."
                     )
                 *left, rest = self.lines[row].split(self.delimiter, first)
                 middle, *right = rest.rsplit(self.delimiter, width - stop)
-                before.append(list(map(self.clean, left)))
-                after.append(list(map(self.clean, right)))
+                before.append(left)
+                after.append(right)
                 middles.append(middle)
             values[start : start + step] = self.numbers(middles, rows[start : start + step], first)
         return before, values, after
@@ -109,8 +110,8 @@ class Grid:
             value = np.nan if cell.lower() in MISSING else self.number(cell)
             if value is None:
                 raise NirxError(
-                    f"{self.place(row)} has {cell[:30]!r} in column {column}, where a number with the decimal "
-                    f"mark {self.decimal!r} belongs. Correct or empty the cell, or set the mark with decimal=."
+                    f"{self.place(row)} has {cell[:30]!r} in column {column}, where a number with the "
+                    f"decimal mark {self.decimal!r} belongs. Correct or empty the cell, or pass decimal=."
                 )
             values.append(value)
         return values

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+
 from nirx.core.axes import NM_TIMES_WAVENUMBER
 from nirx.core.errors import NirxError
 from nirx.io.labels import UNIT_WORDS, unit_in
@@ -14,7 +15,8 @@ from nirx.numerics.arrays import Array
 
 UNIT = "|".join(UNIT_WORDS.values())
 AXIS_HEADING = re.compile(
-    rf"(?i)wave.?(length|number)|wellen|(?<![a-z])({UNIT}|lambda|λ|channels?|pixels?|bands?|wl|wn|axis|freqs?)(?![a-z])"
+    r"(?i)wave.?(length|number)|wellen|"
+    rf"(?<![a-z])({UNIT}|lambda|λ|channels?|pixels?|bands?|wl|wn|axis|freqs?)(?![a-z])"
 )
 CHANNEL_HEADING = re.compile(
     rf"(?i)(\D{{0,30}}?)(\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)([\s._(\[]*(?:{UNIT})[)\].]?|\.|)"
@@ -24,7 +26,7 @@ MOST_TITLE_ROWS = 200
 
 @dataclass(frozen=True)
 class Header:
-    """A row with the position of each channel. Channels with another text around the number are another block."""
+    """A row with the position of each channel. Another text around the numbers makes another block."""
 
     row: int
     cells: list[str]
@@ -50,7 +52,7 @@ def is_spectral(x: Array) -> bool:
 def runs_one_way(x: Array) -> bool:
     """Nearly always up or nearly always down. Detectors may overlap where they meet."""
     steps = np.diff(x)
-    return len(x) > 1 and max(np.mean(steps > 0), np.mean(steps < 0)) >= 0.9
+    return len(x) > 1 and bool(max(np.mean(steps > 0), np.mean(steps < 0)) >= 0.9)
 
 
 def is_same_axis(x: Array, other: Array) -> bool:
@@ -71,19 +73,21 @@ def find_axis(grid: Grid, layout: str | None, id_column: str | None) -> Header |
         return found
     raise NirxError(
         "No spectra were found. A table needs the position of each channel, such as 1100 or '1100 nm', in a "
-        "header row or in its first column, in order. If it has them, pass layout='rows' or layout='columns' "
+        "header row or in its first column, in order and with no marks for thousands. If it has them, "
+        "pass layout='rows' or layout='columns' "
         "for how the spectra run. A table of laboratory values goes in references=."
     )
 
 
 def axis_column(grid: Grid, insist: bool) -> Column | None:
     """The first column, or the second after a count of the rows or a name."""
-    found = []
+    found: list[Column] = []
     for index in (0, 1):
-        rows = [row for row in (0, len(grid) // 2, len(grid) - 1) if grid.cell(row, index + 1)]
-        if not rows or (found and is_spectral(found[0].x)):
+        if found and is_spectral(found[0].x):
             break
-        numbers = {row: x for row in range(len(grid)) if (x := position_in(grid, row, index)) is not None}
+        if len(grid) > 20 and not insist and not worth_a_look(grid, index):
+            continue
+        numbers = {row: at for row in range(len(grid)) if (at := position_in(grid, row, index)) is not None}
         if len(numbers) < 2:
             continue
         start, x = min(numbers), np.array(list(numbers.values()))
@@ -99,6 +103,13 @@ def axis_column(grid: Grid, insist: bool) -> Column | None:
         if (insist and not index) or (runs_one_way(x) and likely and not is_ids):
             found.append(Column(index, range(start, max(numbers) + 1), x, heading))
     return next((column for column in found if is_spectral(column.x)), found[0] if found else None)
+
+
+def worth_a_look(grid: Grid, index: int) -> bool:
+    """Whether some rows spread over the table have numbers in order here. It saves reading them all."""
+    spread = (position_in(grid, len(grid) * part // 16, index) for part in range(16))
+    steps = np.diff([position for position in spread if position is not None])
+    return bool(steps.size and min(np.sum(steps > 0), np.sum(steps < 0)) <= 1)
 
 
 def position_in(grid: Grid, row: int, index: int) -> float | None:

@@ -10,10 +10,10 @@ from nirx.io.tables.grid import Grid
 from nirx.io.tables.layout import AXIS_HEADING
 from nirx.numerics.arrays import Array
 
+type Fields = list[tuple[str, list[str]]]  # each heading with its cells, one for each spectrum
 
-def metadata(
-    cells: list[tuple[str, list[str]]], decimal: str, options: Options, by_row: bool = True
-) -> dict[str, Array]:
+
+def metadata(cells: Fields, decimal: str, options: Options, by_row: bool = True) -> dict[str, Array]:
     """The columns under their names, with the ids as `sample`."""
     cells = [(unescaped(heading), texts) for heading, texts in cells if heading or any(texts)]
     ids = id_position(cells, options, by_row)
@@ -27,7 +27,7 @@ def metadata(
     return typed_columns(columns, decimal)
 
 
-def id_position(cells: list[tuple[str, list[str]]], options: Options, by_row: bool) -> int | None:
+def id_position(cells: Fields, options: Options, by_row: bool) -> int | None:
     headings = [heading for heading, _ in cells]
     if options.id_column in headings:
         return headings.index(options.id_column)
@@ -53,12 +53,8 @@ def details_above(grid: Grid, stop: int) -> dict[str, str]:
     details: dict[str, str] = {}
     for row in range(stop):
         cells = grid.cells(row)
-        if len(cells) == 1 or grid.delimiter == " ":
-            cells = re.split(
-                r"\s*[=:]\s*|\s+(?=\S+$)" if "=" not in grid.lines[row] else r"\s*=\s*",
-                " ".join(cells),
-                maxsplit=1,
-            )
+        if (len(cells) == 1 or grid.delimiter == " ") and re.search("=|: ", line := " ".join(cells)):
+            cells = re.split(r"\s*[=:]\s*", line, maxsplit=1)
         if len(cells) > 1:
             details.setdefault(re.sub(r"[\W_]", "", cells[0]).lower(), cells[1])
     return details

@@ -1,9 +1,11 @@
 """Tables of results and of laboratory values: a header, and a row for each sample."""
 
 import csv
+import re
 from pathlib import Path
 
 import pandas as pd
+
 from nirx.core.errors import NirxError
 from nirx.core.files import PathLike, atomic
 from nirx.io.content import codec_name
@@ -87,6 +89,7 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
 
 
 def write_text(table: pd.DataFrame, path: Path, delimiter: str) -> None:
+    texts = list(map(str, table.columns))
     for position, (name, dtype) in enumerate(table.dtypes.items()):
         if dtype.kind == "O":
             values = table.iloc[:, position].tolist()
@@ -97,11 +100,9 @@ def write_text(table: pd.DataFrame, path: Path, delimiter: str) -> None:
                 for value, cell in zip(values, cells)
             ]
             table.isetitem(position, pd.array(safe, dtype=object))
+            texts += safe
     # Excel splits at semicolons in much of the world, where an unquoted one could start a formula.
-    texts = [*map(str, table.columns), *table.select_dtypes(object).to_numpy().flat]
-    quoting = (
-        csv.QUOTE_NONNUMERIC if any(";" in text or "\t" in text for text in texts) else csv.QUOTE_MINIMAL
-    )
+    quoting = csv.QUOTE_NONNUMERIC if re.search(r"[;|\t]", "".join(texts)) else csv.QUOTE_MINIMAL
     headings = [escaped(str(name)) for name in table.columns]
     # By the byte-order mark Excel knows UTF-8.
     table.to_csv(path, sep=delimiter, header=headings, index=False, encoding="utf-8-sig", quoting=quoting)

@@ -1,15 +1,61 @@
 """Spectra from a text file or a sheet."""
 
+import warnings
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
-from nirx.io.scans import Options, Scans
+import numpy as np
+import pandas as pd
+
+from nirx.io.scans import Options, Scans, check_size
 from nirx.io.tables.columns import in_columns
+from nirx.io.tables.grid import text_grid
 from nirx.io.tables.layout import Header, find_axis
-from nirx.io.tables.rows import in_rows
+from nirx.io.tables.rows import check_channels, described, in_rows
 from nirx.io.tables.workbooks import read_grid
+
+LARGE = 5 * 2**20  # bytes from which pandas reads a file on several cores
+PREVIEW_LINES = 30
 
 
 def read(path: Path, options: Options) -> list[Scans]:
+    if path.stat().st_size >= LARGE and options.encoding is None:
+        with suppress(ValueError):  # whatever is not clean gets the full treatment, and its messages
+            return [clean_table(path, options)]
     grid = read_grid(path, options, of_spectra=True)
     axis = find_axis(grid, options.layout, options.id_column)
     return [in_rows(grid, axis, options) if isinstance(axis, Header) else in_columns(grid, axis, options)]
+
+
+def clean_table(path: Path, options: Options) -> Scans:
+    """The quick way with one header line and then only complete spectra. Raises ValueError for any other."""
+    with path.open(encoding="utf-8-sig") as file:
+        preview = text_grid("".join(islice(file, PREVIEW_LINES)), options.decimal, of_spectra=True)
+    header = find_axis(preview, options.layout, options.id_column)
+    if not isinstance(header, Header) or preview.line_numbers[header.row] != 1 or len(header.blocks) > 1:
+        raise ValueError("not one header line")
+    ((block, channels),), width = header.blocks.items(), len(header.cells)
+    if {line.count(preview.delimiter) + 1 for line in preview.lines} != {width}:
+        raise ValueError("rows of different lengths")
+    check_channels(preview, header, channels)
+    check_size(8 * width * len(preview) * path.stat().st_size / sum(map(len, preview.lines)))
+    others = [*range(channels[0]), *range(channels[-1] + 1, width)]
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        table = pd.read_csv(
+            path.resolve(),
+            sep=preview.delimiter,
+            decimal=preview.decimal,
+            header=0,
+            names=range(width),
+            dtype=dict.fromkeys(others, object),
+            na_filter=False,
+            skipinitialspace=True,
+        )
+    values = table.iloc[:, channels[0] : channels[-1] + 1].to_numpy()
+    fields = [(header.cells[column], preview.cleaned(table[column].tolist())) for column in others]
+    if values.dtype.kind not in "fi" or np.isnan(values[:, -1]).any():
+        raise ValueError("a channel is missing or holds text")
+    if (values[:, 0] == header.x[channels[0]]).any() or any("\n" in "".join(cells) for _, cells in fields):
+        raise ValueError("perhaps a repeated header, or a quote that swallowed rows")
+    return described(preview, header, block, values, fields, options)

@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks: a sheet as a grid, and a DataFrame as a sheet."""
 
+import math
 import re
 import zipfile
 from datetime import datetime
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from nirx.core.errors import NirxError
 from nirx.io.content import read_text
 from nirx.io.scans import Options, check_size, choose
@@ -53,7 +55,9 @@ def sheet_rows(path: Path, options: Options, of_spectra: bool) -> list[list[Any]
             raise NirxError("The sheet is empty. Choose another with sheet=, or export the file again.")
         sheet = choose("sheet", wanted, filled)
         check_size(CELL_BYTES * sheet.height * sheet.width)
-        above: list[list[Any]] = [[]] * sheet.start[0]  # so that a line's number is that of its row
+        above: list[list[Any]] = [[]] * (sheet.start or (0, 0))[
+            0
+        ]  # so that a line's number is that of its row
         return above + sheet.to_python()
 
 
@@ -98,13 +102,18 @@ def write_workbook(table: pd.DataFrame, path: Path) -> None:
                 write_cell(sheet, row, column, cell)
 
 
+def is_storable_number(cell: Any) -> bool:
+    """Excel has no NaN or infinity, and keeps 15 digits of a whole number."""
+    if isinstance(cell, float | np.floating):
+        return math.isfinite(cell)
+    return isinstance(cell, int | np.integer) and abs(int(cell)) < 10**15
+
+
 def write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
     """By type, as `sheet.write` would take text for a formula or a link."""
     if isinstance(cell, bool | np.bool_):
         sheet.write_boolean(row, column, cell)
-    elif isinstance(cell, float | int | np.number) and abs(cell) < (
-        np.inf if isinstance(cell, float) else 1e15
-    ):
+    elif is_storable_number(cell):
         sheet.write_number(row, column, cell)
     elif isinstance(cell, datetime) and cell is not pd.NaT and cell.tzinfo is None and cell.year > 1900:
         sheet.write_datetime(row, column, cell)
