@@ -12,6 +12,8 @@ from nirx.io.saved import load_model
 from nirx.models.verdicts import max_r2, williams
 from nirx.recipe import Recipe
 from nirx.sampling.folds import KFold, LeaveOneOut, MonteCarlo, VenetianBlinds
+from nirx.validation.comparison import compare
+from nirx.validation.control import control_chart
 
 __all__ = [
     "KFold",
@@ -23,6 +25,8 @@ __all__ = [
     "VenetianBlinds",
     "accessor",
     "band_assignments",
+    "compare",
+    "control_chart",
     "datasets",
     "load_model",
     "max_r2",

@@ -16,9 +16,23 @@ from nirx.core.apply import apply_step
 from nirx.core.files import PathLike
 from nirx.core.steps import Step
 from nirx.models.latent import PCR, PLS, PLSDA, LatentModel
+from nirx.models.lssvm import LSSVM, LSSVMModel
+from nirx.models.method import Method
+from nirx.models.network import ANN, NetworkModel
 from nirx.models.pca import PCA, PCAModel
+from nirx.models.simca import SIMCA, SimcaModel, members_of
+from nirx.models.training import Training
 from nirx.recipe import Recipe
 from nirx.sampling import rows, splits
+from nirx.sampling.folds import splitter
+from nirx.selection.calibrate import AveragedModel, Calibrate
+from nirx.selection.ica import ICA
+from nirx.selection.intervals import IntervalSearch, SelectIntervals
+from nirx.selection.optimize import Optimization, Optimize
+from nirx.selection.windows import MovingWindow, SelectWindows
+from nirx.transfer import Transfer
+from nirx.transfer import learn as learn_transfer
+from nirx.validation import diagnostics
 from nirx.verbs import Verbs
 
 
@@ -141,6 +155,170 @@ class Accessor(Verbs[xr.DataArray]):
         """PLS for classes. Of two, `positive` is coded +1; by default it is the later in sorted order."""
         method = PLSDA(n_components, max_components, rule)
         return method.calibrate(self._spectra, target, cv, recipe, group, seed, positive=positive)
+
+    def lssvm(
+        self,
+        target: Any,
+        gamma: Any = None,
+        sigma2: Any = None,
+        cv: Any = 10,
+        *,
+        kernel: str = "rbf",
+        autoscale: bool = True,
+        task: str | None = None,
+        positive: Any = None,
+        recipe: Recipe | None = None,
+        group: str | None = "specimen",
+        seed: int = 0,
+        n_jobs: int | None = None,
+    ) -> LSSVMModel:
+        """A least-squares support vector machine with the kernel exp(-d² / sigma2), or a "linear" one.
+
+        `gamma`, the regularisation, and `sigma2` are searched unless given. An array is a grid to search.
+        """
+        method = LSSVM(gamma, sigma2, kernel, autoscale, n_jobs)
+        return method.calibrate(self._spectra, target, cv, recipe, group, seed, task, positive)
+
+    def ann(
+        self,
+        target: Any,
+        hidden: Any = (10,),
+        restarts: int = 20,
+        seed: int = 0,
+        *,
+        regularisation: str = "bayesian",
+        keep: str = "all",
+        epochs: int = 60,
+        cv: Any = 10,
+        task: str | None = None,
+        positive: Any = None,
+        recipe: Recipe | None = None,
+        group: str | None = "specimen",
+        n_jobs: int | None = None,
+    ) -> NetworkModel:
+        """The average of `restarts` networks, or with `keep="best"` one. Each leaves out one fold.
+
+        `regularisation` is "bayesian" or "early_stopping".
+        """
+        method = ANN(hidden, restarts, seed, regularisation, keep, epochs, n_jobs)
+        return method.calibrate(self._spectra, target, cv, recipe, group, seed, task, positive)
+
+    def simca(
+        self,
+        target: Any = None,
+        n_components: int | None = None,
+        *,
+        classes: Any = None,
+        level: float = 0.95,
+        cv: Any = 10,
+        recipe: Recipe | None = None,
+        group: str | None = "specimen",
+        seed: int = 0,
+    ) -> SimcaModel:
+        """A model of each class, or of those in `classes`, meant to accept `level` of its members."""
+        members, target = members_of(self._spectra, target, classes)
+        return SIMCA(n_components, level).calibrate(members, target, cv, recipe, group, seed)
+
+    def calibrate(
+        self,
+        target: Any,
+        *,
+        pretreatments: Any = None,
+        n_best: int = 8,
+        cv: Any = 10,
+        task: str | None = None,
+        positive: Any = None,
+        recipe: Recipe | None = None,
+        group: str | None = "specimen",
+        seed: int = 0,
+        n_jobs: int | None = None,
+    ) -> AveragedModel:
+        """Try pretreatments with PLS and LS-SVM, and average the best. See `.leaderboard` and `.nested`."""
+        method = Calibrate(pretreatments, n_best, n_jobs)
+        return method.calibrate(self._spectra, target, cv, recipe, group, seed, task, positive)
+
+    def optimize(
+        self,
+        target: Any,
+        regions: Any = None,
+        pretreatments: Any = None,
+        max_components: int = 10,
+        cv: Any = 10,
+        *,
+        rule: str = "parsimonious",
+        task: str | None = None,
+        positive: Any = None,
+        recipe: Recipe | None = None,
+        group: str | None = "specimen",
+        seed: int = 0,
+        n_jobs: int | None = None,
+    ) -> Optimization:
+        """PLS for each pretreatment and then each set of `regions`, which are bands or a number of equal parts.
+
+        `pretreatments` are recipes, in a list or in a dict with their names.
+        """
+        method = Optimize(regions, pretreatments, max_components, rule, n_jobs)
+        return Optimization(method.calibrate(self._spectra, target, cv, recipe, group, seed, task, positive))
+
+    def moving_window(
+        self,
+        target: Any,
+        width: int = 19,
+        max_components: int = 5,
+        *,
+        cv: Any = 10,
+        task: str | None = None,
+        recipe: Recipe | None = None,
+        group: str | None = "specimen",
+        seed: int = 0,
+    ) -> MovingWindow:
+        """PLS or PLS-DA in every window of `width` channels. See `.rmse` and `.bands()`."""
+        training = Method().prepare(self._spectra, target, recipe, group, task)
+        return MovingWindow.of(training, splitter(cv, seed), SelectWindows(None, width, max_components))
+
+    def ipls(
+        self,
+        target: Any,
+        n_intervals: int = 20,
+        direction: str = "forward",
+        max_components: int = 10,
+        *,
+        cv: Any = 10,
+        task: str | None = None,
+        recipe: Recipe | None = None,
+        group: str | None = "specimen",
+        seed: int = 0,
+    ) -> IntervalSearch:
+        """Interval PLS: add ("forward") or remove ("backward") intervals while the error falls."""
+        training = Method().prepare(self._spectra, target, recipe, group, task)
+        step = SelectIntervals(None, n_intervals, direction, max_components)
+        return IntervalSearch.of(training, splitter(cv, seed), step)
+
+    def ica(self, n: int = 4, seed: int = 0, *, recipe: Recipe | None = None) -> ICA:
+        """`n` independent components, as spectra. See `.components` and `.bands()`."""
+        return ICA.of(Training.of(self._spectra, None, None, recipe), n, seed)
+
+    def outlyingness(
+        self, n_projections: int = 1000, seed: int = 0, *, by: str | None = None, limit: float | None = None
+    ) -> xr.DataArray:
+        """Stahel-Donoho outlyingness, within each class of `by`, with the coordinates `limit` and `outlier`.
+
+        The default limit is what 99% of clean data of the same size and shape stay below.
+        """
+        return diagnostics.outlyingness(self._spectra, n_projections, seed, by, limit)
+
+    def repeatability(self, by: str | list[str] = "specimen") -> xr.DataArray:
+        """The pooled standard deviation of replicate scans in each channel."""
+        return diagnostics.repeatability(self._spectra, by)
+
+    def transfer(
+        self, to: xr.DataArray, method: str = "pds", window: int = 11, *, ignore: str | Sequence[str] = ()
+    ) -> Transfer:
+        """Learn to make this instrument's spectra look like those of `to`, from the specimens in both.
+
+        `method` is "pds", "ds", "slope_bias" or "offset". `ignore` names coordinates that may differ.
+        """
+        return learn_transfer(self._spectra, to, method, window, ignore)
 
 
 # xarray's own registration caches the accessor in a cycle, which keeps every intermediate array alive.

@@ -102,7 +102,7 @@ class Chain:
                     else "Leave it out with da.nir.exclude(ids, reason=...)"
                 )
                 raise NirxError(
-                    f"{name(row)} {self.fault(spectrum.astype(float)[None])}. {remedy}, or scan it again."
+                    f"{name(int(row))} {self.fault(spectrum.astype(float)[None])}. {remedy}, or scan it again."
                 )
         return result, prints
 

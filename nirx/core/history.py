@@ -23,6 +23,7 @@ from nirx.numerics.blocks import map_rows
 from nirx.numerics.fingerprints import find, fingerprints
 
 RECIPE, ARRAYS, PRINTS, SOURCE = "nirx_recipe", "nirx_arrays", "nirx_fingerprints", "nirx_source"
+TRANSFERRED = "nirx_transferred"  # marks spectra that a transfer has made
 LAZY = "lazy"  # in place of the fingerprints, which would need the values
 AS_RAW = "If that was meant, da.nir.as_raw() forgets the steps and takes the values as they are."
 
@@ -88,7 +89,7 @@ def read_history(rows: Rows) -> History:
         edited = np.flatnonzero((find(prints, known) < 0) & np.isfinite(prints[:, 0]))
         if len(edited):
             raise NirxError(
-                f"{rows.name(edited[0])} has values that were edited after {describe(chain.steps)}, by arithmetic, "
+                f"{rows.name(int(edited[0]))} has values that were edited after {describe(chain.steps)}, by arithmetic, "
                 "a change of type or joining other spectra, which a model could not repeat. "
                 f"Do that before preprocessing. {AS_RAW}"
             )

@@ -48,7 +48,7 @@ def pack(value: Any, arrays: list[Array]) -> Any:
         raise NirxError(
             f"A {type(value).__name__} cannot be saved. Use numbers, text or arrays in its place."
         )
-    parts = {part.name: pack(getattr(value, part.name), arrays) for part in fields(value)}
+    parts = {part.name: pack(getattr(value, part.name), arrays) for part in fields(value)}  # type: ignore[arg-type]
     return {"record": type(value).__name__, "fields": parts}
 
 

@@ -78,17 +78,24 @@ class Samples:
     specimens: Array
     groups: Array
     targets: tuple[str, ...] = ()  # the columns that a model is learning
+    task: str | None = None
 
     @classmethod
-    def of(cls, columns: dict[str, Array], prints: Array, group: str | None = "specimen") -> "Samples":
+    def of(
+        cls,
+        columns: dict[str, Array],
+        prints: Array,
+        group: str | None = "specimen",
+        targets: tuple[str, ...] = (),
+    ) -> "Samples":
         """Rows are one specimen if they share a name or a spectrum, unless `group` is None."""
         if group is None:
-            return cls(columns, np.arange(len(prints)), np.arange(len(prints)))
+            return cls(columns, np.arange(len(prints)), np.arange(len(prints)), targets)
         names = [codes(columns[name]) for name in ("specimen", "sample") if name in columns]
         specimens = groups.merge(fingerprints.identical(prints), *names)
         if group == "specimen":
-            return cls(columns, specimens, specimens)
-        return cls(columns, specimens, groups.merge(specimens, codes(lookup(columns, group))))
+            return cls(columns, specimens, specimens, targets)
+        return cls(columns, specimens, groups.merge(specimens, codes(lookup(columns, group))), targets)
 
     def __len__(self) -> int:
         return len(self.groups)

@@ -44,6 +44,7 @@ class Evaluation(Result):
     by: str | None = None
     title: str = "Evaluation"
     notes: tuple[str, ...] = ()
+    n_familiar: int = 0  # rows of specimens that the model has learned from
 
     n = figure("n", "The number of spectra.")
     n_specimens = figure("n_specimens", "The number of specimens.")

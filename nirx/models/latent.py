@@ -125,7 +125,7 @@ class LatentModel(ComponentModel):
     @cached_property
     def cv(self) -> CrossValidation:
         """The held-out predictions at the chosen rank, and the error at every rank."""
-        return replace(super().cv, curves=self.fit.tuning, n_components=self.n_components)
+        return replace(super().cv, curves=self.fit.curves, n_components=self.n_components)
 
 
 @record
@@ -161,7 +161,7 @@ class PLS(Method):
         check_rank(self.n_components, projection.rank)
         response, rows = projection.predictions()[:, : projection.rank], projection.rows
         error = training.loss(response, rows).mean(axis=0)
-        space = Space.of(engine, self.n_components or choose_rank(error, training, self.rule))
+        space = Space.of(engine, self.n_components or int(choose_ranks(error, training, self.rule)))
         check_rank(self.n_components, len(space))
         assessed = np.column_stack([response[:, len(space) - 1], *projection.distances(len(space))])
         return Fit(
@@ -190,7 +190,7 @@ class PCR(PLS):
 def project(training: Training, engine: Engine, folds: list[Fold], count: int) -> Projection:
     """Each held-out row on the components of its fold, with the steps that learn fitted in that fold."""
     n_rows, n_channels = training.X.shape
-    count = max(min(count, n_rows - max(len(fold.out) for fold in folds) - 1, n_channels), 1)
+    count = most_components(training, folds, count)
     fits_gram = n_rows <= max(n_channels, min(len(folds) * n_channels / 4, MOST_GRAM_ROWS))
     if fits_gram and not engine.principal and (rescaling := training.rescaling()):
         return project_wide(rescaling.rows @ rescaling.rows.T, training.Y, folds, count, rescaling)
@@ -201,9 +201,16 @@ def project(training: Training, engine: Engine, folds: list[Fold], count: int) -
     return Projection.join([own.project(some, count) for own, some in engines])
 
 
-def choose_rank(error: Array, training: Training, rule: str) -> int:
+def most_components(training: Training, folds: list[Fold], wanted: int) -> int:
+    """What the smallest fold can support."""
+    n_rows, n_channels = training.X.shape
+    return int(max(min(wanted, n_rows - max(len(fold.out) for fold in folds) - 1, n_channels), 1))
+
+
+def choose_ranks(error: Array, training: Training, rule: str) -> Array:
+    """For each curve of the error with 1, 2, 3... components."""
     if rule == "min":
-        return int(error.argmin()) + 1
+        return error.argmin(axis=-1) + 1
     first = statistics.haaland_thomas if training.target.classes is None else statistics.within_one_error
     return first(error, training.samples.n_specimens) + 1
 

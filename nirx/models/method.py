@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from nirx.core.chain import run_matrix
+from nirx.core.errors import NirxError
 from nirx.core.progress import each
 from nirx.core.records import record
 from nirx.core.steps import Step
@@ -34,7 +35,8 @@ class Predictor(Protocol):
 class Fit:
     predictor: Any
     held_out: HeldOut | None = None  # with the settings that were chosen
-    tuning: xr.Dataset | None = None  # the error of each setting that was tried
+    curves: xr.Dataset | None = None  # the error for each number of components
+    search: xr.Dataset | None = None  # the error of each setting that was tried
     steps: tuple[Step, ...] = ()  # fitted preprocessing that the method chose
     seen: Array | None = None  # fingerprints of the calibration spectra after those steps
 
@@ -77,12 +79,25 @@ class Method:
         positive: Any = None,
     ) -> Any:
         scheme = splitter(cv, seed)
+        return self.model.train(self, self.prepare(spectra, target, recipe, group, task, positive), scheme)
+
+    def prepare(
+        self,
+        spectra: xr.DataArray,
+        target: Any,
+        recipe: Any,
+        group: str | None,
+        task: str | None,
+        positive: Any = None,
+    ) -> Training:
         task = self.tasks[0] if len(self.tasks) == 1 else task
         task = task or (None if positive is None else "classification")
         describe = partial(Target.of, task=task, positive=positive, least=self.least_classes)
-        return self.model.train(
-            self, Training.of(spectra, target, describe if self.tasks else None, recipe, group), scheme
-        )
+        return Training.of(spectra, target, describe if self.tasks else None, recipe, group)
+
+    def check_scheme(self, scheme: Any) -> None:
+        if scheme is None:
+            raise NirxError(f"{self.verb} chooses by cross-validation, so cv=None cannot work. Keep cv.")
 
     def nest(self, training: Training, scheme: Any, n_jobs: int | None = None) -> HeldOut:
         """Hold out each fold from the whole procedure: preprocessing, tuning and fit."""
@@ -90,8 +105,14 @@ class Method:
         outer = training.folds(scheme)
         if len(outer) > MOST_OUTER_FOLDS and isinstance(scheme, Splitter):
             outer = training.folds(scheme := inner if inner is not scheme else KFold(seed=inner.seed))
-        assessed = each(Outer(self, training, inner), outer, "Nested cross-validation", n_jobs)
-        return HeldOut.join([fold.test for fold in outer], assessed, f"nested, {scheme!r}")
+        return self.hold_out(training, outer, inner, f"nested, {scheme!r}", n_jobs)
+
+    def hold_out(
+        self, training: Training, folds: list[Fold], inner: Any, name: str, n_jobs: int | None = None
+    ) -> HeldOut:
+        """Fit once for each fold, from the preprocessing on."""
+        assessed = each(Outer(self, training, inner), folds, "Cross-validation", n_jobs)
+        return HeldOut.join([fold.test for fold in folds], assessed, name)
 
 
 MOST_OUTER_FOLDS = 25  # past this, ten folds stand in: each one repeats a whole search

@@ -15,16 +15,18 @@ from nirx.core.axes import Axis
 from nirx.core.chain import Chain, rows_of, run_matrix
 from nirx.core.errors import NirxError, NirxWarning, listing
 from nirx.core.files import PathLike
-from nirx.core.history import entry
+from nirx.core.history import TRANSFERRED, entry
 from nirx.core.records import record
 from nirx.core.results import Result, Summary
 from nirx.core.rows import Rows
 from nirx.core.samples import Samples, lookup
 from nirx.core.steps import Kernel, describe
+from nirx.models import upkeep
 from nirx.models.evaluation import Evaluation
 from nirx.models.held_out import CrossValidation, HeldOut
 from nirx.models.method import Fit, Method
 from nirx.models.overlap import same_specimens
+from nirx.models.permutation import PermutationTest, permutation_test
 from nirx.models.prediction import Limits, Variables, as_variables, class_labels, labelled
 from nirx.models.targets import Target, has_reference, with_target
 from nirx.models.training import Training
@@ -174,6 +176,8 @@ class Model(Result):
     def run(self, rows: Rows, finish: Kernel | None, chain: Chain | None = None) -> tuple[Any, Array | None]:
         """Bring spectra to the end of the preprocessing, and then through `finish`."""
         chain = self.chain if chain is None else chain
+        if self.before is not None and TRANSFERRED in rows.spectra.attrs:
+            chain = chain.tails[len(self.before)]
         position, channels = entry(chain, rows)
         result, prints = chain.tails[position].run_rows(rows, channels, finish)
         return result.reshape(*rows.shape, result.shape[-1]), prints
@@ -234,7 +238,9 @@ class Model(Result):
             )
             warnings.warn(notes[-1], NirxWarning, stacklevel=2)
         predictions = self.beside_reference(self.outcome(assessed, False), samples)
-        return Evaluation(predictions, self.target, samples.specimens, by, "Evaluation", tuple(notes))
+        return Evaluation(
+            predictions, self.target, samples.specimens, by, "Evaluation", tuple(notes), int(familiar.sum())
+        )
 
     def familiar(self, rows: Rows, used: Array, samples: Samples, prints: Array) -> Array:
         """A mask of the test rows that the model or its steps have learned from."""
@@ -254,7 +260,51 @@ class Model(Result):
         coords = {name: column for name, column in samples.coords().items() if name not in variables}
         return xr.Dataset(variables, coords, {"simulated": "yes"} if self.simulated_note else {})
 
-    # Upkeep: each is a one-line delegate
+    # Testing it and keeping it right
+
+    def permutation_test(
+        self, n_permutations: int = 99, seed: int = 0, n_jobs: int | None = None
+    ) -> PermutationTest:
+        """Repeat the whole procedure on shuffled reference values, to see whether the model beats chance."""
+        return permutation_test(self, n_permutations, seed, n_jobs)
+
+    def validate(
+        self, test: xr.DataArray, lab_error: Any = None, alpha: float = 0.05, target: Any = None
+    ) -> Any:
+        """Test bias, SEP and slope on new specimens. `lab_error` is the laboratory's standard error."""
+        from nirx.validation.checks import validate
+
+        return validate(self, test, lab_error, alpha, target)
+
+    def adjust(self, check: xr.DataArray, slope: bool | None = None, target: Any = None) -> Self:
+        """Correct the bias on check specimens, and the slope if `slope` is True or the data demand it."""
+        return upkeep.adjust(self, check, slope, target)
+
+    def refit(self, more: xr.DataArray, target: Any = None) -> Self:
+        """The same procedure on the calibration spectra and these together."""
+        return upkeep.refit(self, more, target)
+
+    def choose(self, spectra: xr.DataArray, n: int) -> xr.DataArray:
+        """The `n` specimens worth sending to the laboratory: the farthest from those known, in order."""
+        return upkeep.choose(self, spectra, n)
+
+    def with_transfer(self, transfer: Any) -> Self:
+        """The model for the other instrument of a transfer: it takes that instrument's raw spectra."""
+        return upkeep.with_transfer(self, transfer)
+
+    # Files
+
+    def report(self, path: PathLike, test: xr.DataArray | None = None) -> None:
+        """Write one HTML file with the data, the recipe, the figures and the verdicts on `test`."""
+        from nirx import plots
+
+        plots.report(self, path, test)
+
+    def export(self, path: PathLike) -> None:
+        """Write a linear model's steps, intercept and coefficients as CSV or Excel."""
+        from nirx.io.coefficients import export
+
+        export(self, path)
 
     def save(self, path: PathLike, spectra: bool = True) -> None:
         """Write a netCDF file. `spectra=False` leaves out the calibration spectra, which `refit` needs."""

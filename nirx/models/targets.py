@@ -135,6 +135,10 @@ class Target:
         return ", ".join(self.names)
 
     @property
+    def task(self) -> str:
+        return TASKS[self.classes is not None]
+
+    @property
     def is_binary(self) -> bool:
         return self.classes is not None and len(self.classes) == 2
 
@@ -163,10 +167,3 @@ class Target:
     def decide(self, response: Array) -> Array:
         """The position of the winning class."""
         return (response[..., 0] > 0).astype(int) if self.is_binary else response.argmax(axis=-1)
-
-    def loss(self, response: Array, Y: Array, scale: Array | float = 1.0) -> Array:
-        """For each response: whether the class is wrong, or the squared error in units of `scale`."""
-        if self.classes is not None:
-            return self.decide(response) != self.decide(Y)
-        error = (response - Y) / scale
-        return np.vecdot(error, error) / Y.shape[-1]

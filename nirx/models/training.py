@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 
 from nirx.core.apply import StepList, still_to_do, unmasked
+from nirx.core.axes import Axis
 from nirx.core.chain import Chain, fit_chain, run_checked, run_matrix, unnamed
 from nirx.core.errors import NirxError
 from nirx.core.history import History, Source, read_history
@@ -75,7 +76,7 @@ class Training:
         fixed = fit_chain(steps[: Chain(history.chain.end, steps).n_fixed], X, history.chain.end)
         done = history.chain.then(*fixed.steps)
         X, prints = run_checked(fixed, X, name)
-        samples = replace(Samples.of(columns, prints, group), targets=names)
+        samples = Samples.of(columns, prints, group)
         if samples.n_specimens < 3:
             raise NirxError(
                 f"{samples.n_specimens} specimen(s) are too few for a model. Measure at least 3, and for a useful "
@@ -86,11 +87,29 @@ class Training:
             group, len(numbers) - len(used), exclusions(spectra), "simulated" in spectra.attrs, notes
         )
         goal = describe_target(columns, names) if describe_target else Target()
+        samples = replace(samples, targets=names, task=goal.task)
         source = (
             source.copy() if source is rows.matrix and not rows.is_lazy else source
         )  # the user's own array
         training = cls(done, start, source, samples, goal, origin, prints).knowing(X)
         return training.then(steps[len(fixed) :], name).also_seen(history, len(used))
+
+    @classmethod
+    def plain(
+        cls, X: Array, axis: Axis, samples: Samples, target: str | None, task: str | None
+    ) -> "Training":
+        """For a step that learns from reference values: those of `target`, or else the model's."""
+        names, task = ((target,), task) if target else (samples.targets, task or samples.task)
+        if not names:
+            raise NirxError(
+                "Choosing bands needs reference values. Give the step a target=, or the recipe to a model."
+            )
+        used = np.flatnonzero(has_reference(samples.columns, names))
+        samples = samples.take(used)
+        goal = Target.of(samples.columns, names, task)
+        return cls(
+            Chain(axis), 0, np.asarray(X[used], dtype=float), samples, goal, Origin(), np.empty((0, 2))
+        )
 
     def knowing(self, X: Any) -> "Training":
         """Spare `X` its work."""
@@ -136,9 +155,22 @@ class Training:
         return np.asarray(self.X, dtype=float)
 
     def loss(self, response: Array, rows: Array) -> Array:
-        """The loss of predictions for these rows, which run along the first dimension."""
+        """For responses with these rows first: the squared error, or whether the class is wrong."""
+        if self.target.classes is None:
+            return self.squared_error(response, rows)
+        truth = self.target.decide(self.Y[rows])
+        return self.target.decide(response) != truth.reshape(-1, *[1] * (response.ndim - 2))
+
+    def squared_error(self, response: Array, rows: Array) -> Array:
+        """Of the coded response. For classes it is smoother than the error rate, and so breaks ties."""
         Y = self.Y[rows].reshape(len(rows), *[1] * (response.ndim - 2), -1)
-        return self.target.loss(response, Y, self.Y.std(axis=0) if self.Y.shape[1] > 1 else 1.0)
+        error = (response - Y) / self.scale
+        return np.vecdot(error, error) / Y.shape[-1]
+
+    @cached_property
+    def scale(self) -> Array | float:
+        """What puts the errors of several targets on one scale."""
+        return self.Y.std(axis=0).clip(1e-300) if len(self.target.names) > 1 else 1.0
 
     def folds(self, scheme: Any) -> list[Fold]:
         is_classes = self.target.classes is not None

@@ -61,3 +61,14 @@ def means(values: Array, codes: Array) -> Array:
         return ordered
     totals = np.add.reduceat(ordered, np.cumsum(counts) - counts)
     return (totals.T / counts).T
+
+
+def merge_alike(masks: Array) -> Array:
+    """A code for each column; columns that are equal in every mask share one."""
+    packed = np.ascontiguousarray(np.packbits(masks, axis=0).T)
+    return np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)[1]
+
+
+def combine(groupings: list[Array]) -> Array:
+    """The groups of rows that are together in every one of the groupings."""
+    return renumber(np.unique(np.column_stack(groupings), axis=0, return_inverse=True)[1].ravel())

@@ -1,5 +1,7 @@
 """Figures of merit, limits and intervals."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from nirx.numerics.arrays import Array
@@ -7,7 +9,7 @@ from nirx.numerics.arrays import Array
 MAD_TO_SD = 1.4826
 
 
-def rms(values: Array, axis: int | None = None) -> Array:
+def rms(values: Array, axis: int | None = None) -> Any:
     return np.sqrt(np.mean(np.square(values), axis=axis))
 
 
@@ -52,17 +54,17 @@ def wilson(share: float, n: int, level: float = 0.95) -> tuple[float, float]:
     return max(float((middle - half) / (1 + z2 / n)), 0.0), min(float((middle + half) / (1 + z2 / n)), 1.0)
 
 
-def haaland_thomas(press: Array, n: int) -> int:
+def haaland_thomas(press: Array, n: int) -> Array:
     """The first position whose PRESS is not significantly above the least (Haaland and Thomas, 1988)."""
     from scipy.special import fdtri
 
-    return int(np.argmax(press <= press.min() * fdtri(n, n, 0.75)))
+    return np.argmax(press <= press.min(axis=-1, keepdims=True) * fdtri(n, n, 0.75), axis=-1)
 
 
-def within_one_error(rate: Array, n: int) -> int:
+def within_one_error(rate: Array, n: int) -> Array:
     """The first position whose error rate is within one standard error of the least."""
-    least = rate.min()
-    return int(np.argmax(rate <= least + np.sqrt(least * (1 - least) / n) + 1e-12))
+    least = rate.min(axis=-1, keepdims=True)
+    return np.argmax(rate <= least + np.sqrt(least * (1 - least) / n) + 1e-12, axis=-1)
 
 
 def interval_factor(errors: Array, n: int, level: float = 0.95) -> Array:
@@ -76,18 +78,49 @@ def interval_factor(errors: Array, n: int, level: float = 0.95) -> Array:
     return np.maximum(stdtrit(n - 1, 0.5 + level / 2) * rms(errors, axis=0), quantile)
 
 
+def usual(distances: Array) -> Array:
+    """Without the gross outliers, which would widen a limit until it hid their like."""
+    return distances[distances <= 10 * np.quantile(distances, 0.9, method="lower")]
+
+
 def distance_limit(distances: Array, level: float = 0.99) -> float:
     """The limit for a squared distance, from held-out ones.
 
-    Gross outliers are set aside, or they would hide their like. The limit is then the larger of the
-    quantile and that of a scaled chi-squared with the same mean and variance (Box, 1954).
+    It is the larger of their quantile and that
+    of a scaled chi-squared with the same mean and variance (Box, 1954).
     """
     from scipy.special import chdtri
 
-    usual = distances[distances <= 10 * np.quantile(distances, 0.9, method="lower")]
-    mean, variance = usual.mean(), usual.var(ddof=1) if len(usual) > 1 else 0
+    kept = usual(distances)
+    mean, variance = kept.mean(), kept.var(ddof=1) if len(kept) > 1 else 0
     if not mean or not variance:
         return float(distances.max())
     return float(
-        max(variance / (2 * mean) * chdtri(2 * mean**2 / variance, 1 - level), np.quantile(usual, level))
+        max(variance / (2 * mean) * chdtri(2 * mean**2 / variance, 1 - level), np.quantile(kept, level))
     )
+
+
+def two_sided(t: float, free: int) -> float:
+    """The p-value of Student's t."""
+    from scipy.special import stdtr
+
+    return float(2 * stdtr(free, -abs(t)))
+
+
+class Line(NamedTuple):
+    """The least-squares slope of y on x, with its standard error."""
+
+    slope: float
+    error: float
+    free: int
+
+    @classmethod
+    def through(cls, x: Array, y: Array) -> "Line":
+        x, y, free = x - x.mean(), y - y.mean(), len(x) - 2
+        if free < 1 or not np.ptp(x):
+            return cls(np.nan, np.nan, free)
+        slope = x @ y / (x @ x)
+        return cls(float(slope), float(np.sqrt(np.square(y - slope * x).sum() / free / (x @ x))), free)
+
+    def p_value(self, slope: float) -> float:
+        return two_sided((self.slope - slope) / max(self.error, 1e-12), self.free)

@@ -48,6 +48,10 @@ class SavGol(Step):
                 f"Derivative {self.deriv} of a polynomial of order {self.order} is zero. Raise order=."
             )
 
+    def __repr__(self) -> str:
+        order, deriv = f", order={self.order}" * (self.order != 2), f", deriv={self.deriv}" * bool(self.deriv)
+        return f"savgol({self.window}{order}{deriv})"
+
     def axis_after(self, axis: Axis) -> Axis:
         return super().axis_after(axis) if self.deriv else axis
 

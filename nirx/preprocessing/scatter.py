@@ -155,7 +155,7 @@ class RemoveOffset(Step):
     def kernel(self, axis: Axis) -> Kernel:
         if self.kind == "first":
             return lambda X: X - X[:, :1]
-        level = np.min if self.kind == "min" else np.mean
+        level: Any = np.min if self.kind == "min" else np.mean
         return lambda X: X - level(X, axis=1, keepdims=True)
 
 

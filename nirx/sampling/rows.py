@@ -33,8 +33,7 @@ def average_replicates(
             "The spectra have no coordinate 'specimen' to say which are replicates. "
             f"Name the one that does with by=; they have {listing(columns, most=30)}."
         )
-    key_codes = np.column_stack([codes(lookup(columns, key)) for key in keys])
-    units = groups.renumber(np.unique(key_codes, axis=0, return_inverse=True)[1].ravel())
+    units = groups.combine([codes(lookup(columns, key)) for key in keys])
     coords = {}
     for name, column in columns.items():
         value, clash = common_value(column, units)

@@ -54,7 +54,7 @@ def test_rows(
     seed: int,
 ) -> Array:
     """A mask of the test rows. Rows that share a code in `units` go together, as their mean."""
-    n_units = units.max() + 1
+    n_units = int(units.max()) + 1
     points = groups.means(X, units) if X is not None and method in BY_SPECTRA else np.empty((n_units, 0))
     values = unit_values(method, y, units) if method in BY_TARGET else np.zeros(n_units)
     usable = np.isfinite(values)  # a specimen without a reference value can test nothing
@@ -62,13 +62,15 @@ def test_rows(
     layers = np.zeros(n_units, int) if classes is None else strata(classes[first])
     members = [part for part in groups.members(layers) if usable[part].any()]
     members = [part[usable[part]] for part in members]
-    names = [None if classes is None else classes[first[part[0]]] for part in members]
+    leaders = first[np.array([part[0] for part in members], dtype=int)]
+    names: list[Any] = [None] if classes is None else classes[leaders].tolist()
     counts = allocate(size, np.array([len(part) for part in members]), names)
     random, chosen = np.random.default_rng(seed), np.zeros(n_units, bool)
     for part, count in zip(members, counts):
         share = size if isinstance(size, float) and len(members) == 1 else count / len(part)
         own = points if len(part) == n_units else points[part]
-        chosen[part[pick(method, own, values[part], count, share, random) if count else []]] = True
+        if count:
+            chosen[part[pick(method, own, values[part], count, share, random)]] = True
     if not chosen.any():
         raise NirxError(f"There are too few specimens for the {method} split to pick any. Use 'random'.")
     return chosen[units]

@@ -1,0 +1,222 @@
+"""LS-SVM regression and classification."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from nirx.core.errors import NirxError, check_choice
+from nirx.core.progress import each
+from nirx.core.records import record
+from nirx.models.method import Fit, Method
+from nirx.models.model import Model
+from nirx.models.space import Space
+from nirx.models.training import Training
+from nirx.numerics import lssvm
+from nirx.numerics.arrays import Array
+from nirx.numerics.groups import Fold
+
+MOST_SPECTRA = 4000  # the kernel has a number for each pair
+MOST_SEARCHED = 1000
+GAMMAS = np.logspace(-1, 10, 12)
+WIDTHS = np.logspace(-1.5, 4.5, 9)  # sigma2 for each channel; autoscaled spectra are 2 apart for each
+FINE_POINTS = 7
+
+
+@record
+class Machine:
+    mean: Array
+    scale: Array
+    support: Array  # the autoscaled calibration spectra
+    alpha: Array
+    bias: Array
+    gamma: float
+    sigma2: float | None  # None for the linear kernel
+    space: Space
+
+    @property
+    def q_floor(self) -> float:
+        return self.space.q_floor
+
+    def assess(self, X: Array) -> Array:
+        D = lssvm.pairs((X - self.mean) * self.scale, self.support, self.sigma2 is None)
+        return self.space.with_response(X, lssvm.kernel(D, self.sigma2) @ self.alpha + self.bias)
+
+
+@record
+class LSSVMModel(Model):
+    @property
+    def gamma(self) -> float:
+        return float(self.fit.predictor.gamma)
+
+    @property
+    def sigma2(self) -> float | None:
+        return self.fit.predictor.sigma2
+
+    @property
+    def surface(self) -> xr.DataArray:
+        """The search's RMSECV over `sigma2` and `gamma`; for classes, that of the coded response."""
+        if self.fit.search is None:
+            raise NirxError(
+                "gamma and sigma2 were fixed, so nothing was searched. Leave them out, or give arrays."
+            )
+        return self.fit.search["rmsecv"]
+
+    @property
+    def fine_surface(self) -> xr.DataArray | None:
+        """The same around the best point, if a second search ran."""
+        if self.fit.search is None or "fine" not in self.fit.search:
+            return None
+        fine = self.fit.search["fine"].rename("rmsecv")
+        return fine.rename({name: str(name).removeprefix("fine_") for name in fine.dims})
+
+    def settings(self) -> dict[str, Any]:
+        kernel = {"kernel": "linear"} if self.sigma2 is None else {"kernel": "RBF", "sigma2": self.sigma2}
+        searched = self.fit.search is not None and len(self.training) > MOST_SEARCHED
+        return (
+            kernel
+            | {"gamma": self.gamma}
+            | ({"searched on": f"about {MOST_SEARCHED} spectra"} if searched else {})
+        )
+
+
+@record
+class LSSVM(Method):
+    """Least-squares support vector machine on autoscaled channels."""
+
+    verb = "lssvm"
+    title = "LS-SVM"
+    model = LSSVMModel
+
+    gamma: Any = None
+    sigma2: Any = None
+    kernel: str = "rbf"
+    autoscale: bool = True
+    n_jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("kernel", self.kernel, ("rbf", "linear"))
+        for name in ("gamma", "sigma2"):
+            if (given := getattr(self, name)) is not None:
+                values = np.asarray(given)
+                if (
+                    values.dtype.kind not in "fiu"
+                    or not values.size
+                    or not ((values > 0) & (values < np.inf)).all()
+                ):
+                    raise NirxError(f"{name} must be a positive number or an array of them, not {given!r}.")
+                object.__setattr__(
+                    self, name, np.unique(values).astype(float) if values.ndim else float(values)
+                )
+        if self.is_linear and self.sigma2 is not None:
+            raise NirxError("The linear kernel has no width. Leave sigma2 out.")
+
+    @property
+    def is_linear(self) -> bool:
+        return self.kernel == "linear"
+
+    def searches(self, training: Training) -> bool:
+        return not isinstance(self.gamma, float) or not (self.is_linear or isinstance(self.sigma2, float))
+
+    def needs_nesting(self, training: Training) -> bool:
+        return False  # two settings on a smooth surface leave the intervals as good as unchanged
+
+    def fit(self, training: Training, scheme: Any) -> Fit:
+        check_size(training, self.title)
+        settled, search = self, None
+        if self.searches(training):
+            if scheme is None:
+                raise NirxError("With cv=None nothing can choose gamma and sigma2. Give numbers, or keep cv.")
+            settled, search = self.search(some_of(training, MOST_SEARCHED), scheme)
+        X = training.in_memory(self.title)
+        mean, scale = lssvm.autoscaling(X, self.autoscale)
+        Z = (X - mean) * scale
+        K = lssvm.kernel(lssvm.pairs(Z, Z, self.is_linear), settled.sigma2)
+        space = Space.monitor(X, training.Y, training.samples.n_specimens)
+        machine = Machine(
+            mean, scale, Z, *lssvm.solve(K, training.Y, settled.gamma), settled.gamma, settled.sigma2, space
+        )
+        if scheme is None:
+            return Fit(machine)
+        return Fit(
+            machine, settled.hold_out(training, training.folds(scheme), None, repr(scheme)), search=search
+        )
+
+    def search(self, training: Training, scheme: Any) -> tuple["LSSVM", xr.Dataset]:
+        """What was left out is searched coarsely and then finely; an array is searched once."""
+        surface = Surface(training, training.folds(scheme), self.is_linear, self.autoscale)
+        n_channels = training.X.shape[1]
+        grids = {
+            "sigma2": WIDTHS * n_channels if self.sigma2 is None else np.atleast_1d(self.sigma2),
+            "gamma": GAMMAS / (100 * n_channels if self.is_linear else 1)
+            if self.gamma is None
+            else np.atleast_1d(self.gamma),
+        }
+        if self.is_linear:
+            del grids["sigma2"]
+        errors = surface.errors(grids, self.n_jobs)
+        search = xr.Dataset({"rmsecv": errors})
+        if finer := {
+            name: around(grids[name], best(errors)[name]) for name in grids if getattr(self, name) is None
+        }:
+            errors = surface.errors(
+                {name: np.array([value]) for name, value in best(errors).items()} | finer, self.n_jobs
+            )
+            search["fine"] = errors.rename({name: f"fine_{name}" for name in grids})
+        chosen = best(errors)
+        return replace(self, gamma=chosen["gamma"], sigma2=chosen.get("sigma2")), search
+
+
+class Surface:
+    """Held-out residuals for any settings. Steps that see the target are fitted in each fold."""
+
+    def __init__(self, training: Training, folds: list[Fold], linear: bool, autoscale: bool) -> None:
+        self.Y, self.scale, self.parts = training.Y, training.scale, []
+        for X, some in training.by_fold(folds) if training.is_supervised else [(training.X, folds)]:
+            X = np.asarray(X, dtype=float)
+            mean, scale = lssvm.autoscaling(X, autoscale)
+            Z = (X - mean) * scale
+            self.parts.append((lssvm.pairs(Z, Z, linear), lssvm.Blocks(some)))
+
+    def residuals(self, sigma2: float | None, gammas: Array) -> Array:
+        found = [
+            lssvm.held_out_residuals(lssvm.kernel(D, sigma2), self.Y, gammas, blocks)
+            for D, blocks in self.parts
+        ]
+        return np.concatenate(found, axis=1)
+
+    def errors(self, grids: dict[str, Array], n_jobs: int | None) -> xr.DataArray:
+        def row(sigma2: float | None) -> Array:
+            return np.sqrt(np.square(self.residuals(sigma2, grids["gamma"]) / self.scale).mean(axis=(1, 2)))
+
+        rows = each(row, list(grids.get("sigma2", [None])), "LS-SVM search", n_jobs)
+        return xr.DataArray(np.reshape(rows, [len(grid) for grid in grids.values()]), list(grids.items()))
+
+
+def best(errors: xr.DataArray) -> dict[str, float]:
+    place = np.unravel_index(np.nanargmin(errors.values), errors.shape)
+    return {str(name): float(errors[name].values[position]) for name, position in zip(errors.dims, place)}
+
+
+def around(grid: Array, value: float) -> Array:
+    step = grid[1] / grid[0]
+    return value * step ** np.linspace(-0.75, 0.75, FINE_POINTS)
+
+
+def chosen_rows(training: Training, most: int) -> Array:
+    """A mask of whole specimens with about `most` rows in all, or of all rows if there are no more."""
+    order = np.random.default_rng(0).permutation(training.samples.n_specimens)
+    return order[training.samples.specimens] < len(order) * most / len(training)
+
+
+def some_of(training: Training, most: int) -> Training:
+    return training if len(training) <= most else training.part(np.flatnonzero(chosen_rows(training, most)))
+
+
+def check_size(training: Training, title: str) -> None:
+    if len(training) > MOST_SPECTRA:
+        raise NirxError(
+            f"{title} takes at most {MOST_SPECTRA:,} spectra, as its memory grows with their square, and these "
+            f"are {len(training):,}. Average replicates, keep a part with da.nir.split, or use pls."
+        )

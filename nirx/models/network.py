@@ -1,0 +1,184 @@
+"""An average of small neural networks."""
+
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from nirx.core.errors import NirxError, check_choice, check_count
+from nirx.core.progress import each
+from nirx.core.records import record
+from nirx.core.rows import Rows
+from nirx.models.held_out import HeldOut
+from nirx.models.method import Fit, Method
+from nirx.models.model import Model
+from nirx.models.prediction import as_variables
+from nirx.models.space import Space, check_rank
+from nirx.models.training import Training
+from nirx.numerics import groups, network
+from nirx.numerics.arrays import Array
+from nirx.numerics.latent import Engine
+from nirx.sampling.folds import KFold
+
+N_INPUTS = 40  # principal components
+EVENING = 1 / 3  # scores are divided by this power of their SD: weak ones get a voice, noise stays quiet
+INPUT_SIZE = 0.3  # small inputs start the network in its linear range
+STOPPING_SHARE = 0.15
+MOST_UNKNOWNS = 2500  # a step solves for the fewer of the spectra and the weights
+MOST_DERIVATIVES = 20_000_000
+
+
+@record
+class Networks:
+    """Each layer is (restarts, responses, inputs + 1, units); the first takes the centred channels."""
+
+    layers: tuple[Array, ...]
+    space: Space
+
+    @property
+    def q_floor(self) -> float:
+        return self.space.q_floor
+
+    def responses(self, X: Array) -> Array:
+        """(spectra, restarts, responses)."""
+        return np.moveaxis(outputs(self.layers, X - self.space.x_mean), -1, 0)
+
+    def assess(self, X: Array) -> Array:
+        return self.space.with_response(X, self.responses(X).mean(axis=1))
+
+
+def outputs(layers: tuple[Array, ...], X: Array) -> Array:
+    for depth, layer in enumerate(layers):
+        X = (np.tanh(X) if depth else X) @ layer[..., :-1, :] + layer[..., -1:, :]
+    return X[..., 0]
+
+
+@record
+class NetworkModel(Model):
+    def predict_restarts(self, spectra: xr.DataArray) -> xr.DataArray:
+        """The response of each network alone, over `restart`."""
+        rows, networks = Rows(spectra), self.fit.predictor
+        found, _ = self.run(rows, lambda X: networks.responses(X).reshape(len(X), -1))
+        found = found.reshape(*rows.shape, *networks.layers[0].shape[:2])
+        variables = as_variables({"response": found}, (*rows.dims, "restart"), tuple(self.target.responses))
+        return xr.Dataset(variables, rows.coords)["response"]
+
+    def settings(self) -> dict[str, Any]:
+        method: Any = self.method
+        kept = "averaged" if method.keep == "all" else "the best kept"
+        stopping = "Bayesian regularisation" if method.regularisation == "bayesian" else "early stopping"
+        return {
+            "networks": f"{method.restarts} with hidden layers {method.hidden}, {kept}",
+            "training": stopping,
+        }
+
+
+@record
+class ANN(Method):
+    """Feed-forward networks on principal components, trained by Levenberg-Marquardt."""
+
+    verb = "ann"
+    title = "Neural network"
+    model = NetworkModel
+
+    hidden: tuple[int, ...] = (10,)
+    restarts: int = 20
+    seed: int = 0
+    regularisation: str = "bayesian"
+    keep: str = "all"
+    epochs: int = 60
+    n_jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        hidden = tuple(np.atleast_1d(self.hidden).tolist())
+        for units in hidden or (0,):
+            check_count("Each hidden layer", units)
+        object.__setattr__(self, "hidden", hidden)
+        check_count("restarts", self.restarts)
+        check_count("epochs", self.epochs)
+        check_choice("regularisation", self.regularisation, ("bayesian", "early_stopping"))
+        check_choice("keep", self.keep, ("all", "best"))
+
+    def bags(self, training: Training, scheme: Any) -> list[groups.Fold]:
+        """A fold for each restart to leave out; none if there are too few restarts to cover the folds."""
+        folds = training.folds(scheme)
+        if not 0 < len(folds) <= self.restarts:
+            return []
+        while len(folds) < self.restarts:
+            scheme = replace(scheme, seed=scheme.seed + 1) if isinstance(scheme, KFold) else scheme
+            folds += training.folds(scheme)
+        return folds[: self.restarts]
+
+    def fit(self, training: Training, scheme: Any) -> Fit:
+        self.check_size(*training.X.shape)
+        X, Y, samples = training.in_memory(self.title), training.Y, training.samples
+        space, bags = Space.monitor(X, Y, samples.n_specimens), self.bags(training, scheme)
+        X, everyone = X - space.x_mean, np.arange(len(X))
+        shared = None if bags else inputs_of(X)
+
+        def restart(number: int) -> tuple[tuple[Array, ...], Array]:
+            train, test = (bags[number].train(len(X)), bags[number].test) if bags else (everyone, everyone)
+            own, random = X[train], np.random.default_rng([self.seed, number])
+            layers = self.train(own, Y[train], shared or inputs_of(own), samples.groups[train], random)
+            response = outputs(layers, X[test]).T
+            if bags:
+                response = Space.monitor(own, Y[train], samples.n_specimens).with_response(X[test], response)
+            return layers, response
+
+        members, found = zip(*each(restart, range(self.restarts), "Networks", self.n_jobs))
+        tested = [bag.test for bag in bags] or [everyone] * self.restarts
+        if self.keep == "best":
+            errors = [np.square(own[:, : Y.shape[1]] - Y[rows]).mean() for own, rows in zip(found, tested)]
+            members = (members[int(np.argmin(errors))],)
+        networks = Networks(tuple(map(np.stack, zip(*members))), space)
+        # Out-of-bag rows are not new to a band selector or to the choice of the best: nested folds serve then.
+        if not bags or self.keep == "best" or training.is_supervised:
+            return Fit(networks)
+        rows, codes = np.unique(np.concatenate(tested), return_inverse=True)
+        return Fit(
+            networks, HeldOut(rows, groups.means(np.concatenate(found), codes), f"out of bag, {scheme!r}")
+        )
+
+    def train(
+        self, X: Array, Y: Array, inputs: tuple[Array, Array], units: Array, random: np.random.Generator
+    ) -> tuple[Array, ...]:
+        """A network for each column of Y, with all scaling folded into its first and last layer."""
+        mean, directions = inputs
+        T, stop = (X - mean) @ directions, np.zeros(len(X), dtype=bool)
+        if self.regularisation == "early_stopping":
+            codes = random.permutation(np.unique(units))
+            if len(codes) < 3:
+                raise NirxError("Early stopping needs more specimens. Use regularisation='bayesian'.")
+            stop = np.isin(units, codes[: max(round(STOPPING_SHARE * len(codes)), 1)])
+        trained = []
+        for column in Y.T:
+            sd = column.std() or 1.0
+            y = (column - column.mean()) / sd
+            layers = network.initial([T.shape[1], *self.hidden, 1], random)
+            validation = (T[stop], y[stop]) if stop.any() else None
+            first, *middle, last = network.train(layers, T[~stop], y[~stop], self.epochs, validation)
+            on_channels = directions @ first[:-1]
+            last = last * sd
+            last[-1] += column.mean()
+            trained.append((np.vstack([on_channels, first[-1] - mean @ on_channels]), *middle, last))
+        return tuple(map(np.stack, zip(*trained)))
+
+    def check_size(self, n_rows: int, n_channels: int) -> None:
+        sizes = [min(N_INPUTS, n_channels), *self.hidden, 1]
+        n_weights = sum((before + 1) * after for before, after in pairwise(sizes))
+        if min(n_rows, n_weights) > MOST_UNKNOWNS or n_rows * n_weights > MOST_DERIVATIVES:
+            raise NirxError(
+                f"{n_rows:,} spectra and {n_weights:,} weights pass the limit for a network: the fewer of them at "
+                f"most {MOST_UNKNOWNS:,}, their product at most {MOST_DERIVATIVES:,}. Use smaller hidden layers, "
+                "keep a part with da.nir.split, or use pls."
+            )
+
+
+def inputs_of(X: Array) -> tuple[Array, Array]:
+    """The mean and the directions that turn spectra into a network's inputs."""
+    space = Space.of(Engine(X, np.empty((len(X), 0)), principal=True), min(N_INPUTS, *X.shape))
+    check_rank(None, len(space))
+    scale = space.tt ** (-EVENING / 2)
+    return space.x_mean, space.rotations.T * scale * INPUT_SIZE / np.sqrt(space.tt @ scale**2 / len(X))

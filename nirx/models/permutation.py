@@ -1,0 +1,70 @@
+"""Whether a model beats the same procedure on shuffled reference values."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from nirx.core.errors import NirxError, check_count
+from nirx.core.progress import each
+from nirx.core.results import Result, Summary
+from nirx.models.training import Training
+from nirx.numerics.groups import first_rows
+
+if TYPE_CHECKING:
+    from nirx.models.model import Model
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PermutationTest(Result):
+    """`error` is the model's cross-validated error, and `shuffled` the same after each shuffle."""
+
+    error: float
+    shuffled: xr.DataArray
+    notes: tuple[str, ...] = ()
+
+    @property
+    def p_value(self) -> float:
+        """The real order counts as one of the shuffles (Phipson and Smyth, 2010)."""
+        return (1 + int((self.shuffled <= self.error * (1 + 1e-9)).sum())) / (1 + self.shuffled.size)
+
+    def to_dataframe(self) -> pd.DataFrame:
+        return self.shuffled.to_dataframe()
+
+    def summary(self) -> Summary:
+        low, middle = np.quantile(self.shuffled, [0, 0.5])
+        facts = {
+            str(self.shuffled.name): self.error,
+            f"with {self.shuffled.size} shuffles": f"median {middle:.4g}, least {low:.4g}",
+            "p": self.p_value,
+            "verdict": "better than chance" if self.p_value <= 0.05 else "not shown to be better than chance",
+        }
+        return Summary("Permutation test", facts, None, self.notes)
+
+
+def shuffled(training: Training, random: np.random.Generator) -> Training:
+    """Each specimen takes the reference values of another; whole groups do, if each has only one."""
+    samples, Y = training.samples, training.Y
+    uniform = np.array_equal(Y, Y[first_rows(samples.groups)][samples.groups])
+    units = samples.groups if uniform else samples.specimens
+    donors = random.permutation(first_rows(units))[units]
+    columns = samples.columns | {name: samples[name][donors] for name in training.target.names}
+    return replace(training, samples=replace(samples, columns=columns)).part(np.arange(len(training)))
+
+
+def permutation_test(model: "Model", n_permutations: int, seed: int, n_jobs: int | None) -> PermutationTest:
+    check_count("n_permutations", n_permutations)
+    if model.scheme is None:
+        raise NirxError("A permutation test compares cross-validated errors. Fit the model with cv=10.")
+    error = float(model.cv)
+    model.training.in_memory("A permutation test")
+
+    def trial(number: int) -> float:
+        training = shuffled(model.training, np.random.default_rng([seed, number]))
+        return float(type(model).train(model.method, training, model.scheme).cv)
+
+    errors = each(trial, range(n_permutations), "Shuffles", n_jobs)
+    name = "rmsecv" if model.classes is None else "error_rate"
+    return PermutationTest(error, xr.DataArray(errors, dims="shuffle", name=name), model.simulated_note)

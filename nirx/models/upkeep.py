@@ -1,0 +1,186 @@
+"""Keeping a model right: correcting it, adding specimens, and choosing which ones to add."""
+
+from dataclasses import replace
+from datetime import date
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from nirx.core.axes import check_signal
+from nirx.core.chain import Chain
+from nirx.core.errors import NirxError, check_count
+from nirx.core.history import read_chain
+from nirx.core.samples import Samples, codes
+from nirx.core.spectra import unique_labels
+from nirx.core.steps import describe
+from nirx.models.prediction import spread
+from nirx.models.space import Space
+from nirx.models.targets import Target, has_reference, with_target
+from nirx.numerics import groups
+from nirx.numerics.arrays import Array
+from nirx.numerics.fingerprints import find, fingerprints
+from nirx.numerics.latent import Engine
+from nirx.numerics.spread import euclidean, farthest_first
+from nirx.numerics.statistics import Line, interval_factor
+from nirx.preprocessing import Resample
+from nirx.sampling.rows import exclusions
+from nirx.sampling.table import samples_of, table
+
+if TYPE_CHECKING:
+    from nirx.models.model import Model
+
+LEAST_CHECKS = 3
+NOVELTY_COMPONENTS = 10
+
+
+def entry_for(text: str) -> str:
+    return f"{date.today().isoformat()}: {text}."
+
+
+def adjust[M: "Model"](model: M, check: xr.DataArray, slope: bool | None, target: Any) -> M:
+    if model.classes is not None:
+        raise NirxError("Only values have a bias and a slope. For classes, add the new specimens with refit.")
+    evaluation = model.evaluate(check, target=target)
+    found, units = evaluation.predictions, evaluation.specimens
+    n = units.max() + 1
+    if n < LEAST_CHECKS + bool(slope):
+        raise NirxError(f"{n} specimens are too few to adjust a model. Use at least 4, and better 20.")
+    reference, predicted = (found[name].values.reshape(len(units), -1) for name in ("reference", "predicted"))
+    offsets, slopes = np.zeros(reference.shape[1]), np.ones(reference.shape[1])
+    for column, (y, x) in enumerate(zip(groups.means(reference, units).T, groups.means(predicted, units).T)):
+        line = Line.through(x, y)
+        if np.isfinite(line.slope) and (line.p_value(1) < 0.05 if slope is None else slope):
+            slopes[column] = line.slope
+        offsets[column] = y.mean() - slopes[column] * x.mean()
+    limits = model.limits
+    if limits.half_width is not None:
+        # Wider if the check says so; the correction has used up some of its freedom.
+        errors = (reference - offsets - slopes * predicted) * np.sqrt((n + 1) / (n - 1 - (slopes != 1)))
+        errors /= spread(found["t2"].values, limits.n_rows)[:, None]
+        limits = replace(limits, half_width=np.maximum(limits.half_width, interval_factor(errors, n)))
+    old = np.array([[0], [1]]) if model.correction is None else model.correction
+    seen = model.training.seen if model.fit.seen is None else model.fit.seen
+    prints = np.asarray(model.run(table(check), fingerprints)[0])
+    lines = "; ".join(
+        f"{name} = {a:.4g} + {b:.4g} × predicted" for name, a, b in zip(model.target.names, offsets, slopes)
+    )
+    return replace(
+        model,
+        correction=np.array([offsets + slopes * old[0], slopes * old[1]]),
+        known_limits=limits,
+        fit=replace(
+            model.fit, seen=np.concatenate([seen, prints[np.isin(check["sample"], found["sample"])]])
+        ),
+        log=(*model.log, entry_for(f"adjusted on {n} specimens, {lines}")),
+    )
+
+
+def refit[M: "Model"](model: M, more: xr.DataArray, target: Any) -> M:
+    old, rows = model.training, table(more)
+    old.in_memory("refit")
+    names = old.target.names
+    columns = (
+        with_target(rows.columns(), list(names) if target is None else target, names)[0]
+        if names
+        else rows.columns()
+    )
+    used = np.flatnonzero(has_reference(columns, names))
+    n_steps = len(model.before or ()) + old.start
+    if (done := read_chain(more)) is not None and done.n_fixed < len(done):
+        raise NirxError(
+            f"refit learns {describe(old.tail.steps)} again, so it needs the raw spectra. Pass those."
+        )
+    source = np.asarray(model.run(rows, None, Chain(model.chain.axis, model.chain.steps[:n_steps]))[0])[used]
+    # A spectrum that comes again replaces its old row, and so can correct its reference value.
+    kept = np.flatnonzero(find(fingerprints(np.asarray(old.source, dtype=float)), fingerprints(source)) < 0)
+    source = np.concatenate([old.source[kept], source])
+    new = {name: column[used] for name, column in columns.items()}
+    samples = joined(
+        old.samples.take(kept) if len(kept) else None, new, fingerprints(source), old.origin.group, names
+    )
+    goal = old.target
+    if names:
+        classes = goal.classes
+        goal = Target.of(samples.columns, names, goal.task, least=model.method.least_classes)
+        goal = (
+            old.target
+            if classes is not None and len(classes) == len(goal.responses) + goal.is_binary
+            else goal
+        )
+    origin = replace(
+        old.origin,
+        n_missing=old.origin.n_missing + rows.shape[0] - len(used),
+        excluded=(*old.origin.excluded, *exclusions(more)),
+        simulated=old.origin.simulated or "simulated" in more.attrs,
+    )
+    start = replace(
+        old,
+        chain=Chain(old.chain.axis, old.chain.steps[: old.start]),
+        source=source,
+        samples=replace(samples, targets=names, task=goal.task),
+        target=goal,
+        origin=origin,
+        seen=fingerprints(source),
+    )
+    fitted = type(model).train(model.method, start.then(old.tail.steps), model.scheme)
+    dropped = ", which replaces the adjustment" if model.correction is not None else ""
+    text = f"refitted on {len(source)} spectra, {len(source) - len(old)} more than before{dropped}"
+    return replace(fitted, before=model.before, log=(*model.log, entry_for(text)))
+
+
+def joined(
+    old: Samples | None, new: dict[str, Array], prints: Array, group: str | None, names: tuple[str, ...]
+) -> Samples:
+    """Both sets as one. An id is the same specimen in both only if its reference values agree."""
+    if old is None:
+        return Samples.of(new, prints, group)
+    both = pd.concat(
+        [pd.DataFrame(part).assign(specimen=ids(part)) for part in (old.columns, new)], ignore_index=True
+    )
+    is_new = np.arange(len(both)) >= len(old)
+    key = groups.combine([codes(both[name].to_numpy()) for name in ("specimen", *names)])
+    clash = is_new & both["specimen"].isin(both["specimen"][~is_new]) & ~np.isin(key, key[~is_new])
+    both.loc[clash, "specimen"] += " (added)"
+    columns = {str(name): both[name].to_numpy() for name in both}
+    columns |= {
+        "sample": unique_labels(columns["sample"].astype(str)),
+        "specimen": columns["specimen"].astype(str),
+    }
+    return Samples.of(columns, prints, group)
+
+
+def ids(columns: dict[str, Array]) -> Array:
+    return columns.get("specimen", columns["sample"]).astype(str)
+
+
+def with_transfer[M: "Model"](model: M, transfer: Any) -> M:
+    chain, own = getattr(transfer, "chain", None), model.training.chain.axis
+    if not hasattr(transfer, "standards") or chain is None or model.before is not None:
+        raise NirxError("Give the result of other.nir.transfer(to=primary), to a model that has none yet.")
+    check_signal(chain.end.signal, own.signal)
+    if chain.end.name != own.name or not chain.end.same_grid(own):
+        chain = chain.then(Resample(own))
+    text = f"takes the other instrument's spectra, through {describe(chain.steps)}"
+    return replace(model, before=chain, log=(*model.log, entry_for(text)))
+
+
+def choose(model: "Model", spectra: xr.DataArray, n: int) -> xr.DataArray:
+    check_count("n", n)
+    rows = table(spectra)
+    model.training.in_memory("choose")
+    units = samples_of(rows, "specimen").specimens
+    known, new = np.asarray(model.X), groups.means(np.asarray(model.run(rows, None)[0]), units)
+    if n > len(new):
+        raise NirxError(f"There are only {len(new)} specimens to choose from. Lower n.")
+    both = np.concatenate([known, new])
+    space = Space.of(Engine(both, np.empty((len(both), 0)), principal=True), NOVELTY_COMPONENTS)
+    points = space.scores(both) * np.sqrt(len(both) / space.tt / len(space))
+    picks = farthest_first(points, euclidean, np.ones(len(both), dtype=bool), list(range(len(known))))
+    chosen = np.array(list(islice(picks, len(known), len(known) + n)))
+    members = groups.members(units)
+    parts = [members[unit] for unit in chosen - len(known)]
+    priority = np.repeat(np.arange(1, n + 1), [len(part) for part in parts])
+    return spectra.isel(sample=np.concatenate(parts)).assign_coords(priority=("sample", priority))

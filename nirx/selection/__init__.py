@@ -1,0 +1,1 @@
+"""Searches: for bands, for pretreatments, and for the best model."""

@@ -1,0 +1,125 @@
+"""Interval PLS: add or remove equal stretches of the axis while the error falls (Nørgaard and others, 2000)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from nirx.core.axes import Axis
+from nirx.core.errors import NirxError, check_choice, check_count
+from nirx.core.records import record
+from nirx.core.results import Summary
+from nirx.core.samples import Samples
+from nirx.models.training import Training
+from nirx.numerics.arrays import Array
+from nirx.sampling.folds import KFold
+from nirx.selection.regions import as_error, set_errors
+from nirx.selection.selector import Bands, BandSearch, Selector, band_table, bands_of, show_bands
+
+
+def equal_intervals(n_channels: int, count: int) -> Array:
+    """A mask of the channels of each interval."""
+    return np.arange(n_channels) * count // n_channels == np.arange(count)[:, None]
+
+
+@record
+class SelectIntervals(Selector):
+    """Keep the intervals that forward or backward interval PLS chooses."""
+
+    verb = "ipls"
+    supervised = True
+
+    target: str | None = None
+    n_intervals: int = 20
+    direction: str = "forward"
+    max_components: int = 10
+    task: str | None = None
+
+    def __post_init__(self) -> None:
+        check_count("n_intervals", self.n_intervals, least=2)
+        check_count("max_components", self.max_components)
+        check_choice("direction", self.direction, ("forward", "backward"))
+
+    def path(self, training: Training, scheme: Any) -> tuple[Array, list[Array], list[float]]:
+        """The loss of each interval alone and of all together; then the channels and loss after each move."""
+        n_channels, folds = training.in_memory(self.verb).shape[1], training.folds(scheme)
+        if self.n_intervals > n_channels or not folds:
+            raise NirxError(
+                f"iPLS needs cv, and no more intervals than the {n_channels} channels. Adjust them."
+            )
+        intervals = equal_intervals(n_channels, self.n_intervals)
+
+        def losses(sets: Array) -> Array:
+            return set_errors(training, sets, folds, self.max_components).min(axis=1)
+
+        alone = losses(np.vstack([intervals, intervals.any(axis=0)]))
+        forward = self.direction == "forward"
+        first = int(alone[:-1].argmin()) if forward else -1
+        sets, found = [intervals[first] if forward else intervals.any(axis=0)], [float(alone[first])]
+        while True:
+            inside = (intervals & sets[-1]).any(axis=1)
+            moves = sets[-1] ^ intervals[inside != forward]
+            moves = moves[moves.any(axis=1)]
+            if not len(moves):
+                break
+            trial = losses(moves)
+            # Backward, an interval that changes nothing goes; forward, it stays out.
+            if trial.min() > found[-1] or (forward and trial.min() == found[-1]):
+                break
+            sets.append(moves[trial.argmin()])
+            found.append(float(trial.min()))
+        return alone, sets, found
+
+    def learn(self, X: Array, axis: Axis, samples: Samples | None) -> Array:
+        assert samples is not None
+        return np.flatnonzero(
+            self.path(Training.plain(X, axis, samples, self.target, self.task), KFold(10))[1][-1]
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class IntervalSearch(BandSearch):
+    """`intervals` is the error of each interval alone, with its `low` and `high`; `table` lists the moves."""
+
+    intervals: xr.DataArray
+    full_spectrum: float
+    table: pd.DataFrame
+
+    @classmethod
+    def of(cls, training: Training, scheme: Any, step: SelectIntervals) -> "IntervalSearch":
+        axis = training.chain.end
+        alone, sets, found = step.path(training, scheme)
+        name, errors = as_error(alone, training)
+        low, high = np.array(
+            [axis.values[mask][[0, -1]] for mask in equal_intervals(len(axis), step.n_intervals)]
+        ).T
+        coords = {
+            "interval": np.arange(1, len(low) + 1),
+            "low": ("interval", low),
+            "high": ("interval", high),
+        }
+        table = pd.DataFrame(
+            {"bands": [bands_of(mask, axis) for mask in sets], name: as_error(np.array(found), training)[1]}
+        )
+        intervals = xr.DataArray(errors[:-1], coords, "interval", name)
+        return cls(training, scheme, step, intervals, float(errors[-1]), table.rename_axis("move"))
+
+    def bands(self) -> Bands:
+        """The chosen intervals, with neighbours joined."""
+        return list(self.table["bands"].iloc[-1])
+
+    def to_dataframe(self) -> pd.DataFrame:
+        return self.table.assign(bands=self.table["bands"].map(show_bands))
+
+    def summary(self) -> Summary:
+        name = str(self.intervals.name)
+        facts = {
+            f"full spectrum, {name}": self.full_spectrum,
+            f"the search's own best score, {name}": self.table[name].iloc[-1],
+            "for new samples (nested)": self.nested.headline(),
+        }
+        return Summary(
+            f"Interval PLS for {self.training.target}", facts, band_table(self.bands(), self.axis), self.notes
+        )

@@ -1,0 +1,180 @@
+"""The search over pretreatments, sets of regions and ranks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from nirx.core.axes import Axis
+from nirx.core.errors import NirxError, check_choice, check_count
+from nirx.core.progress import each
+from nirx.core.records import record
+from nirx.core.results import Result, Summary
+from nirx.core.steps import Step, describe
+from nirx.models.held_out import CrossValidation
+from nirx.models.latent import PLS, RULES, LatentModel, choose_ranks
+from nirx.models.method import Fit, Method
+from nirx.models.training import Training, steps_of
+from nirx.numerics.arrays import Array
+from nirx.preprocessing import MSC, SNV, Detrend, Normalize, RemoveOffset, SavGol, SelectBands
+from nirx.preprocessing.conversion import as_bands, channels_in
+from nirx.selection.intervals import equal_intervals
+from nirx.selection.regions import as_error, set_errors
+from nirx.selection.selector import bands_of, show_bands
+
+FT_NIR_EDGES = (4250, 4600, 5450, 6100, 7500, 9400)  # cm-1; they part the overtone and combination regions
+MOST_REGIONS = 10
+
+type Pretreatments = dict[str, tuple[Step, ...]]
+
+
+def usual_pretreatments(axis: Axis) -> Pretreatments:
+    window = int(np.clip(len(axis) // 20 * 2 + 1, 5, 17))
+    first = SavGol(window, 2, 1)
+    return {
+        "none": (),
+        "offset": (RemoveOffset(),),
+        "straight line": (Detrend(1),),
+        "vector normalisation": (SNV(),),  # centred and then scaled, as OPUS has it
+        "min-max": (Normalize("minmax"),),
+        "MSC": (MSC(),),
+        "first derivative": (first,),
+        "second derivative": (SavGol(window, 2, 2),),
+        "first derivative + straight line": (first, Detrend(1)),
+        "first derivative + vector normalisation": (first, SNV()),
+        "first derivative + MSC": (first, MSC()),
+    }
+
+
+def named(pretreatments: Any) -> Pretreatments | None:
+    """Recipes in a list, or in a dict with their names."""
+    if pretreatments is None:
+        return None
+    if not isinstance(pretreatments, Mapping | list | tuple) or not pretreatments:
+        raise NirxError(
+            "Give pretreatments as a list of recipes, such as [nirx.Recipe().snv()], or a dict of them."
+        )
+    given = (
+        pretreatments.items() if isinstance(pretreatments, Mapping) else [(None, r) for r in pretreatments]
+    )
+    pairs = [(name, recipe if isinstance(recipe, tuple) else steps_of(recipe)) for name, recipe in given]
+    return {describe(steps) if name is None else str(name): steps for name, steps in pairs}
+
+
+def region_sets(regions: Any, axis: Axis) -> Array:
+    """A mask of the channels of each non-empty set of regions."""
+    if regions is None and axis.name == "wavenumber" and axis.values[0] <= 4300 and axis.values[-1] >= 9300:
+        regions = as_bands(list(pairwise(FT_NIR_EDGES)))
+    if isinstance(regions, tuple):
+        masks = np.array([np.isin(np.arange(len(axis)), channels_in((band,), axis)) for band in regions])
+    else:
+        masks = equal_intervals(len(axis), min(regions or 5, len(axis)))
+    subsets = np.arange(1, 2 ** len(masks))[:, None] >> np.arange(len(masks)) & 1
+    return subsets @ masks > 0
+
+
+@record
+class Optimize(Method):
+    """PLS with the best of several pretreatments and sets of regions."""
+
+    verb = "optimize"
+    title = "Optimised PLS"
+    model = LatentModel
+
+    regions: Any = None
+    pretreatments: Any = None
+    max_components: int = 10
+    rule: str = "parsimonious"
+    n_jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        check_count("max_components", self.max_components)
+        check_choice("rule", self.rule, RULES)
+        object.__setattr__(self, "pretreatments", named(self.pretreatments))
+        if isinstance(self.regions, int | np.integer):
+            check_count("regions", self.regions)
+        elif self.regions is not None:
+            object.__setattr__(self, "regions", as_bands(self.regions))
+        if (len(self.regions) if isinstance(self.regions, tuple) else self.regions or 0) > MOST_REGIONS:
+            raise NirxError(
+                f"Every set of regions is tried, so at most {MOST_REGIONS} are allowed. For more use ipls."
+            )
+
+    def searches(self, training: Training) -> bool:
+        return True
+
+    def fit(self, training: Training, scheme: Any) -> Fit:
+        self.check_scheme(scheme)
+        training.in_memory(self.verb)
+        folds, pretreatments = (
+            training.folds(scheme),
+            self.pretreatments or usual_pretreatments(training.chain.end),
+        )
+
+        def trials(name: str) -> dict[str, Any] | None:
+            try:
+                treated = training.then(pretreatments[name])
+            except NirxError:
+                if self.pretreatments:
+                    raise
+                return None  # a usual pretreatment that these spectra do not allow
+            axis = treated.chain.end
+            sets = region_sets(self.regions, axis)
+            losses = set_errors(treated, sets, folds, self.max_components)
+            ranks = choose_ranks(losses, training, self.rule)
+            found = {
+                "n_components": ranks,
+                "loss": losses[np.arange(len(sets)), ranks - 1],
+                "n_channels": sets.sum(axis=1),
+            }
+            return {
+                "pretreatment": [name] * len(sets),
+                "bands": [bands_of(mask, axis) for mask in sets],
+            } | found
+
+        parts = [part for part in each(trials, list(pretreatments), "Pretreatments", self.n_jobs) if part]
+        table = pd.DataFrame({key: [value for part in parts for value in part[key]] for key in parts[0]})
+        table = table.sort_values(["loss", "n_components"], kind="stable", ignore_index=True)
+        best = table.iloc[0]
+        chosen = training.then((*pretreatments[best["pretreatment"]], SelectBands(best["bands"])))
+        fit = PLS(int(best["n_components"]), self.max_components).fit(chosen, scheme)
+        name, error = as_error(table.pop("loss").to_numpy(), training)
+        table = table.assign(bands=table["bands"].map(show_bands), **{name: error})
+        search = xr.Dataset(
+            {key: ("place", table[key].tolist()) for key in table}, {"place": table.index + 1}
+        )
+        return replace(fit, search=search, steps=chosen.chain.steps[len(training.chain) :], seen=chosen.seen)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Optimization(Result):
+    """`best` is the winning model, `table` the ranking by the search's own score, `nested` the honest error."""
+
+    best: LatentModel
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        assert self.best.fit.search is not None
+        return self.best.fit.search.to_dataframe()
+
+    @property
+    def nested(self) -> CrossValidation:
+        """The error of the whole search on specimens that it never saw. Computed on first use."""
+        return self.best.nested
+
+    def to_dataframe(self) -> pd.DataFrame:
+        return self.table.copy()
+
+    def summary(self) -> Summary:
+        card = self.best.summary()
+        facts = {"candidates": len(self.table)} | card.facts
+        notes = (
+            "The table holds the search's own scores. Expect the nested error on new samples.",
+            *card.notes,
+        )
+        return Summary(f"Search for {self.best.target}", facts, self.table.head(5), notes)

@@ -1,0 +1,63 @@
+"""Cross-validating PLS on many sets of channels. Gram matrices of regions add up, which makes it fast."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from nirx.core.errors import NirxError
+from nirx.models.latent import most_components
+from nirx.models.training import Training
+from nirx.numerics import wide
+from nirx.numerics.arrays import Array
+from nirx.numerics.blocks import batches
+from nirx.numerics.groups import Fold, members, merge_alike
+from nirx.numerics.latent import CACHED_VALUES, Engine, Rescaling, fold_batches, gram_for
+
+MOST_GRAM_ROWS = 700
+
+
+def set_errors(training: Training, sets: Array, folds: list[Fold], count: int) -> Array:
+    """The mean loss of each mask of channels with 1 to `count` components; infinite past its channels."""
+    n_rows = len(training)
+    count = most_components(training, folds, count)
+    rescaling = training.rescaling() if n_rows <= MOST_GRAM_ROWS else None
+    total = np.zeros((len(sets), count))
+    for X, some in [(rescaling.rows, folds)] if rescaling else training.by_fold(folds):
+        if X.shape[1] != sets.shape[1]:
+            raise NirxError(
+                "Bands were already chosen from the data. Search on the spectra from before that step."
+            )
+        if n_rows <= MOST_GRAM_ROWS:
+            found = by_gram(X if rescaling else X - X.mean(axis=0), training.Y, sets, some, count, rescaling)
+        else:
+            found = by_engine(X, training.Y, sets, some, count)
+        for which, rows, response in found:
+            total[which] += training.loss(response.swapaxes(0, 1), rows).sum(axis=0)
+    total[np.arange(count) >= sets.sum(axis=1, keepdims=True)] = np.inf
+    return total / sum(len(fold.test) for fold in folds)
+
+
+def by_gram(
+    X: Array, Y: Array, sets: Array, folds: list[Fold], count: int, rescaling: Rescaling | None
+) -> Iterator[tuple[slice, Array, Array]]:
+    pieces = members(merge_alike(sets))  # channels that are in the same sets
+    grams = np.stack([(part := X[:, piece]) @ part.T for piece in pieces]).reshape(len(pieces), -1)
+    made_of = sets[:, [piece[0] for piece in pieces]].astype(float)
+    for some in fold_batches(folds, len(Y), count):
+        gram, rows = gram_for(np.empty((len(X), len(X))), some, rescaling), wide.held_out(some)[1]
+        for which in batches(len(sets), CACHED_VALUES / (len(X) * max(len(some) * count, len(X)))):
+            K = (made_of[which] @ grams).reshape(-1, len(X), len(X))
+            yield which, rows, wide.predictions(gram._replace(K=K), Y, some, count)
+
+
+def by_engine(
+    X: Array, Y: Array, sets: Array, folds: list[Fold], count: int
+) -> Iterator[tuple[slice, Array, Array]]:
+    for position, channels in enumerate(sets):
+        projection = Engine(X.compress(channels, axis=1), Y).project(folds, count)
+        yield slice(position, position + 1), projection.rows, projection.predictions()[None]
+
+
+def as_error(loss: Array, training: Training) -> tuple[str, Array]:
+    """A mean loss in the terms that users know, with its name."""
+    return ("rmsecv", np.sqrt(loss)) if training.target.classes is None else ("error_rate", loss)

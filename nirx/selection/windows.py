@@ -1,0 +1,145 @@
+"""Moving-window PLS: how well each stretch of the axis fits the target by itself."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from nirx.core.axes import Axis
+from nirx.core.errors import NirxError, check_count
+from nirx.core.records import record
+from nirx.core.results import Summary
+from nirx.core.samples import Samples
+from nirx.models.latent import most_components
+from nirx.models.training import Training
+from nirx.numerics.arrays import Array
+from nirx.numerics.latent import Engine
+from nirx.numerics.windows import window_rmse
+from nirx.sampling.folds import KFold
+from nirx.selection.selector import Bands, BandSearch, Selector, band_table, bands_of
+
+SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0)  # of the windows, tried by cross-validation
+MOST_COMPONENTS = 15  # of the model on the joined windows, in that cross-validation
+
+
+@record
+class SelectWindows(Selector):
+    """Keep the windows whose RMSE is below `threshold`, or the best `share`, or what cross-validation finds."""
+
+    verb = "moving_window"
+    supervised = True
+
+    target: str | None = None
+    width: int = 19
+    n_components: int = 5
+    threshold: float | None = None
+    share: float | None = None
+    task: str | None = None
+
+    def __post_init__(self) -> None:
+        check_count("width", self.width, least=2)
+        check_count("The number of components", self.n_components)
+        if self.n_components > self.width:
+            raise NirxError(f"A window of {self.width} has no {self.n_components} components. Ask for fewer.")
+        if self.share is not None and (self.threshold is not None or not 0 < self.share <= 1):
+            raise NirxError("Give either threshold=, or share= between 0 and 1.")
+
+    def starts(self, axis: Axis) -> Array:
+        """The first channel of each window that lies inside one stretch of the axis."""
+        starts = np.concatenate([np.arange(part.start, part.stop - self.width + 1) for part in axis.segments])
+        if not len(starts):
+            raise NirxError(f"No window of {self.width} channels fits into {axis}. Use a smaller width.")
+        return starts
+
+    def rmse(self, training: Training, rows: Array | slice = slice(None)) -> Array:
+        starts, X = self.starts(training.chain.end), training.in_memory(self.verb)
+        return window_rmse(X[rows], training.Y[rows] / training.scale, self.width, self.n_components)[starts]
+
+    def covered(self, rmse: Array, axis: Axis, share: float | None) -> Array:
+        """A mask of the channels in the chosen windows."""
+        if share is not None:
+            good = rmse <= np.quantile(rmse, share, method="lower")
+        elif not (good := rmse < self.threshold).any():
+            raise NirxError(
+                f"No window has an RMSE below {self.threshold:g} with {self.n_components} components; the least "
+                f"is {rmse.min():.4g}. Raise the threshold, or leave it out to let cross-validation choose."
+            )
+        chosen = np.zeros(len(axis), dtype=bool)
+        chosen[self.starts(axis)[good, None] + np.arange(self.width)] = True
+        return chosen
+
+    def best_share(self, training: Training, scheme: Any) -> float:
+        """Each fold ranks the windows by itself, so that no share gains from having seen the answers."""
+        folds, axis, losses = training.folds(scheme), training.chain.end, np.zeros(1)
+        X, Y, count = (
+            training.in_memory(self.verb),
+            training.Y,
+            most_components(training, folds, MOST_COMPONENTS),
+        )
+        for fold in folds:
+            rmse = self.rmse(training, fold.train(len(X)))[:, -1]
+            engines = (Engine(X.compress(self.covered(rmse, axis, share), axis=1), Y) for share in SHARES)
+            response = np.stack([engine.project([fold], count).predictions() for engine in engines], axis=1)
+            losses = losses + training.squared_error(response, fold.test).sum(axis=0)
+        return SHARES[int(losses.min(axis=1).argmin())]
+
+    def choose(self, training: Training, rmse: Array, scheme: Any) -> Array:
+        by_folds = self.share is None and self.threshold is None
+        return self.covered(
+            rmse, training.chain.end, self.best_share(training, scheme) if by_folds else self.share
+        )
+
+    def learn(self, X: Array, axis: Axis, samples: Samples | None) -> Array:
+        assert samples is not None
+        training = Training.plain(X, axis, samples, self.target, self.task)
+        return np.flatnonzero(self.choose(training, self.rmse(training)[:, -1], KFold(5)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MovingWindow(BandSearch):
+    """`rmse` is the calibration error of the window around each channel, for each number of components."""
+
+    step: SelectWindows
+    rmse: xr.DataArray
+
+    @classmethod
+    def of(cls, training: Training, scheme: Any, step: SelectWindows) -> "MovingWindow":
+        axis = training.chain.end
+        rmse = step.rmse(training)
+        centres = axis.coordinate[step.starts(axis) + step.width // 2]
+        coords = {axis.name: centres, "component": np.arange(1, step.n_components + 1)}
+        attrs = {"simulated": "yes"} if training.origin.simulated else {}
+        return cls(training, scheme, step, xr.DataArray(rmse, coords, list(coords), "rmse", attrs))
+
+    def bands(
+        self, threshold: float | None = None, n_components: int | None = None, share: float | None = None
+    ) -> Bands:
+        """The stretches that good windows cover: those below `threshold`, or the best `share` of them.
+
+        With neither, cross-validation chooses the share. `n_components` is by default the most computed.
+        """
+        count = self.step.n_components if n_components is None else n_components
+        step = replace(self.step, threshold=threshold, share=share, n_components=count)
+        if count > self.step.n_components:
+            raise NirxError(f"Only {self.step.n_components} components were computed. Raise max_components.")
+        return bands_of(step.choose(self.training, self.rmse.values[:, count - 1], KFold(5)), self.axis)
+
+    @cached_property
+    def default_bands(self) -> Bands:
+        return self.bands()
+
+    def to_dataframe(self) -> pd.DataFrame:
+        return pd.DataFrame(self.rmse.to_pandas())
+
+    def summary(self) -> Summary:
+        last = self.rmse.isel(component=-1)
+        facts = {
+            "windows": f"{len(last)} of {self.step.width} channels",
+            "best window": f"around {float(last.idxmin()):g} {self.axis.unit}".strip(),
+            f"its calibration RMSE, {self.step.n_components} components": float(last.min()),
+        }
+        title = f"Moving-window PLS for {self.training.target}"
+        return Summary(title, facts, band_table(self.default_bands, self.axis), self.notes)

@@ -1,0 +1,1 @@
+"""Evidence about spectra and models: diagnostics, tests and control charts."""

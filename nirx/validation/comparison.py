@@ -1,0 +1,82 @@
+"""Whether one model really predicts better than another."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from nirx.core.errors import NirxError, listing
+from nirx.core.results import Result, Summary
+from nirx.core.steps import describe
+from nirx.models.evaluation import Evaluation
+from nirx.models.model import Model
+from nirx.numerics import groups
+from nirx.numerics.arrays import Array
+
+N_FLIPS = 9999
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Result):
+    """`table` ranks the models; `p_value` is for the difference from the first."""
+
+    table: pd.DataFrame
+    evaluations: dict[str, Evaluation]
+
+    def to_dataframe(self) -> pd.DataFrame:
+        return self.table.copy()
+
+    def summary(self) -> Summary:
+        notes = dict.fromkeys(note for evaluation in self.evaluations.values() for note in evaluation.notes)
+        caution = "The best of several on one test set looks a little better than it is."
+        return Summary("Comparison on the same specimens", {}, self.table, (caution, *notes))
+
+
+def losses(evaluation: Evaluation) -> Array:
+    """For each row: wrong or not, or the squared error, in variances if there are several targets."""
+    if evaluation.target.classes is not None:
+        return ~evaluation.outcomes("accuracy", None)[1]
+    n_rows, found = len(evaluation.specimens), evaluation.predictions
+    reference, predicted = (found[name].values.reshape(n_rows, -1) for name in ("reference", "predicted"))
+    return (np.square(reference - predicted) / (reference.var(axis=0) if reference.shape[1] > 1 else 1)).mean(
+        axis=1
+    )
+
+
+def sign_flip(difference: Array, seed: int) -> float:
+    """The two-sided randomisation test of paired differences (van der Voet, 1994)."""
+    random, observed = np.random.default_rng(seed), abs(difference.sum()) * (1 - 1e-12)
+    totals = (random.choice([-1.0, 1.0], (101, len(difference))) @ difference for _ in range(N_FLIPS // 101))
+    return (1 + sum(int((np.abs(total) >= observed).sum()) for total in totals)) / (1 + N_FLIPS)
+
+
+def compare(models: Mapping[str, Model] | Sequence[Model], test: xr.DataArray, seed: int = 0) -> Comparison:
+    """Rank models of one target on a test set, and test each against the best, specimen by specimen.
+
+    The p-values allow for every pair that could have been compared (Bonferroni).
+    """
+    if not isinstance(models, Mapping | Sequence) or len(models) < 2:
+        raise NirxError("Give two or more models, in a list or in a dict with their names.")
+    if not isinstance(models, Mapping):
+        models = {
+            f"{i}: {m.method.title}, {describe(m.chain.steps)}": m for i, m in enumerate(models, start=1)
+        }
+    if len(targets := {(model.target.names, model.target.task) for model in models.values()}) > 1:
+        raise NirxError(
+            f"The models must have one target, not {listing(', '.join(t) + f' ({k})' for t, k in targets)}."
+        )
+    evaluations = {str(name): model.evaluate(test) for name, model in models.items()}
+    units = groups.merge(*(evaluation.specimens for evaluation in evaluations.values()))
+    loss = {name: losses(evaluation) for name, evaluation in evaluations.items()}
+    ranking, n_pairs = sorted(loss, key=lambda name: loss[name].mean()), len(loss) * (len(loss) - 1) // 2
+    rows = {}
+    for name in ranking:
+        evaluation = evaluations[name]
+        difference = np.bincount(units, loss[name].astype(float) - loss[ranking[0]])
+        p = np.nan if name == ranking[0] else min(sign_flip(difference, seed) * n_pairs, 1)
+        verdict = "best here" if np.isnan(p) else "worse than the best" if p < 0.05 else "no clear difference"
+        figures = evaluation.table.filter(["rmsep", "bias", "r2", "accuracy"]).mean().to_dict()
+        rows[name] = figures | {"p_value": p, "verdict": verdict}
+    return Comparison(pd.DataFrame.from_dict(rows, orient="index").rename_axis("model"), evaluations)

@@ -1,0 +1,61 @@
+"""Checks on spectra that need no model."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from nirx.core.chain import Chain
+from nirx.core.errors import NirxError, check_count
+from nirx.core.samples import codes, lookup
+from nirx.numerics import groups
+from nirx.numerics.outlyingness import outlyingness as stahel_donoho
+from nirx.numerics.outlyingness import simulated_limit
+from nirx.sampling.table import table
+
+LEVEL = 0.99
+LEAST_SPECTRA = 5
+
+
+def marks(spectra: xr.DataArray) -> dict[str, Any]:
+    return {"simulated": "yes"} if "simulated" in spectra.attrs else {}
+
+
+def outlyingness(
+    spectra: xr.DataArray, n_projections: int, seed: int, by: str | None, limit: float | None
+) -> xr.DataArray:
+    check_count("n_projections", n_projections)
+    rows = table(spectra)
+    X, _ = Chain(rows.axis).run(np.asarray(rows.matrix, dtype=float), rows.name)
+    classes = np.zeros(len(X), dtype=int) if by is None else codes(lookup(rows.columns(), by))
+    random = np.random.default_rng(seed)
+    directions = random.standard_normal((n_projections, X.shape[1]))
+    values, limits = np.empty((2, len(X)))
+    for own in groups.members(classes):
+        if len(own) < LEAST_SPECTRA:
+            raise NirxError(
+                f"{rows.name(own[0])} is in a set of only {len(own)}. Outlyingness needs at least {LEAST_SPECTRA} "
+                "spectra, in each class of by= too."
+            )
+        values[own] = stahel_donoho(X[own], directions)
+        if not values[own].any():
+            raise NirxError(
+                "More than half of the spectra are identical, so they have no spread. Drop the copies."
+            )
+        limits[own] = simulated_limit(X[own], n_projections, LEVEL, random) if limit is None else limit
+    result = xr.DataArray(values, rows.coords, "sample", "outlyingness", marks(spectra))
+    return result.assign_coords(limit=("sample", limits), outlier=("sample", values > limits))
+
+
+def repeatability(spectra: xr.DataArray, by: str | list[str]) -> xr.DataArray:
+    rows = table(spectra)
+    X, _ = Chain(rows.axis).run(np.asarray(rows.matrix, dtype=float), rows.name)
+    units = groups.combine([codes(lookup(rows.columns(), name)) for name in np.atleast_1d(by).tolist()])
+    free = len(X) - units.max() - 1
+    if not free:
+        raise NirxError(f"No {by} was scanned twice. Repeatability needs replicates; name them with by=.")
+    sd = np.sqrt(np.square(X - groups.means(X, units)[units]).sum(axis=0) / free)
+    result = xr.DataArray(
+        sd, {rows.axis.name: rows.axis.coordinate}, rows.axis.name, "repeatability", marks(spectra)
+    )
+    return result[::-1] if rows.descending else result
