@@ -1,7 +1,9 @@
 """HoloViews plots of spectra and of every result, figures for papers, and a model's report."""
 
-from nirx.plots import arrays, evaluations, models  # noqa: F401  (importing them registers their drawings)
+# Importing a module registers its drawings.
+from nirx.plots import arrays, evaluations, models, searches, validation  # noqa: F401
 from nirx.plots.dispatch import plot
 from nirx.plots.export import save_figure
+from nirx.plots.reports import report
 
-__all__ = ["plot", "save_figure"]
+__all__ = ["plot", "report", "save_figure"]

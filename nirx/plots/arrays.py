@@ -82,7 +82,9 @@ def along_samples(array: xr.DataArray, color: Any = None) -> list[Chart]:
     notes |= {key: columns[key] for key in ("lower", "upper", "response", *FLAGS) if key in columns}
     layers = marks.points(x, y, ("", ""), notes, Coloring.of(color, columns)) + flagged(x, y, columns)
     if "lower" in columns and "upper" in columns:
-        layers.insert(0, marks.whiskers(x, columns["lower"], columns["upper"], "95% interval"))
+        layers.insert(0, marks.segments(x, columns["lower"], x, columns["upper"], "95% interval"))
+    if array.name == "outlyingness" and "limit" in columns:
+        layers.append(marks.segments(x - 0.5, columns["limit"], x + 0.5, columns["limit"], "limit"))
     return [Chart(name, "Sample", name, layers, options)]
 
 
@@ -141,4 +143,4 @@ def curves(array: xr.DataArray) -> list[Chart]:
         layers += marks.points(x, y, ("", name), notes, color=color, label=short(label))
     options = {} if is_number else marks.ticks(labels)
     options |= marks.whole_ticks(labels) if along == "component" and is_number else {}
-    return [Chart(name, worded(along), name, layers, options)]
+    return [Chart(name, "Component" if along == "component" else str(along), name, layers, options)]

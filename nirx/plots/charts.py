@@ -9,17 +9,29 @@ from nirx.plots.text import literal, title_template
 
 # Both fit beside the file browser in a JupyterLab window of 1280 x 800.
 SINGLE = {"width": 760, "height": 400}
-PANEL = {"width": 430, "height": 290}
+PANEL = {"width": 405, "height": 290}
 MARGINS = {"width": 160, "height": 80}  # what labels, title and colour bar take
+MOST_TOOLTIPS = 2
+
+
+def limit_tooltips(drawn: Any, _: Any) -> None:
+    """Where many lines cross, a tooltip for each would cover the chart."""
+    for tool in drawn.state.tools:
+        if hasattr(tool, "limit"):  # older versions of Bokeh lack it
+            tool.limit = MOST_TOOLTIPS
+
+
 LOOK: dict[str, Any] = {
     "show_grid": True,
+    "show_frame": True,
     "gridstyle": {"grid_line_alpha": 0.5},
     "fontsize": {"title": "10pt", "labels": "10pt", "legend": "8pt"},
     "active_tools": ["pan"],  # the wheel keeps scrolling the notebook
     "shared_axes": False,
     "padding": 0.05,
+    "hooks": [limit_tooltips],
 }
-LEGEND = {"location": "top_left", "border_line_color": None, "padding": 2, "margin": 4, "spacing": 0}
+LEGEND = {"location": "top_left", "border_line_color": None, "padding": 4, "margin": 4, "spacing": 0}
 
 
 @dataclass
@@ -36,7 +48,7 @@ def compose(charts: list[Chart], simulated: bool, options: dict[str, Any]) -> hv
     """An Overlay for one chart, a Layout for more. `options` are for each chart."""
     size: dict[str, Any] = dict(SINGLE if len(charts) == 1 else PANEL)
     if options.get("responsive"):
-        size["width"] = None
+        del size["width"]
     overlays = [overlay(chart, simulated, size | options) for chart in charts]
     if len(overlays) == 1:
         return overlays[0]
@@ -50,12 +62,12 @@ def overlay(chart: Chart, simulated: bool, options: dict[str, Any]) -> hv.Overla
     is_unsaid = simulated and "simulated" not in frame["title"]
     frame["title"] = title_template(frame["title"] + " (simulated)" * is_unsaid)
     frame["xlabel"], frame["ylabel"] = literal(frame["xlabel"]), literal(frame["ylabel"])
-    if chart.aspect is not None and frame["width"] and frame["height"]:
+    if chart.aspect is not None and frame.get("width") and frame["height"]:
         width, height = (frame.pop(side) - margin for side, margin in MARGINS.items())
         height = max(min(height, width / chart.aspect), 20)
         frame |= {"frame_width": round(height * chart.aspect), "frame_height": round(height)}
     # An Overlay takes its frame from its layers. Its own options would be lost in `plot * more`.
     first, *others = chart.layers
     return hv.Overlay([first.opts(backend="bokeh", **frame), *others]).opts(
-        backend="bokeh", legend_position="right", legend_opts=LEGEND
+        backend="bokeh", legend_position="right", legend_opts=dict(LEGEND)
     )

@@ -18,7 +18,6 @@ PALETTE = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", RED, "#7a4fa3", "#8c564b",
 PALETTE += tuple(color for color in Category20[20][1::2] if color != "#c7c7c7")  # type: ignore[assignment]
 GREY, DARK = "#b0b0b0", "#444444"
 RAMP = list(Viridis256[:240])  # without the palest yellow, which is lost on white
-BAR = {"width": 12, "padding": 6}
 MOST_IN_LEGEND = 12
 
 type Columns = dict[str, Array]
@@ -63,8 +62,10 @@ class Coloring:
         return self.values if self.shown is None else self.values[self.shown]
 
     def numbers(self) -> Array | None:
-        """The values as floats, or None for classes."""
+        """The values as floats, or None for classes. Many different times become days."""
         column = pd.Series(self.values).infer_objects()
+        if column.dtype.kind in "Mm" and column.nunique() > MOST_IN_LEGEND:
+            column = (column - column.min()) / pd.Timedelta(days=1)
         is_number = column.dtype.kind in "fiu" and not self.as_classes
         return column.to_numpy(float) if is_number else None
 
@@ -82,7 +83,8 @@ class Coloring:
         numbers = self.numbers()
         if numbers is not None:
             values, missing = numbers[shown], ~np.isfinite(numbers[shown])
-            style = {"color": "color", "cmap": RAMP} | color_bar(self.name, numbers)
+            unit = " (days from the first)" * (self.values.dtype.kind in "Mm")
+            style = {"color": "color", "cmap": RAMP} | color_bar(self.name + unit, numbers)
             found = [Group(np.flatnonzero(~missing), style, "", values[~missing])]
         else:
             codes, labels = self.classes()
@@ -114,4 +116,5 @@ def span(values: Array) -> tuple[float, float]:
 
 
 def color_bar(name: str, values: Array) -> dict[str, Any]:
-    return {"colorbar": True, "clabel": literal(name), "clim": span(values), "colorbar_opts": BAR}
+    look = {"width": 12, "padding": 6}  # a new one each time: HoloViews writes its ticks into it
+    return {"colorbar": True, "clabel": literal(name), "clim": span(values), "colorbar_opts": look}

@@ -2,13 +2,16 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import fields, is_dataclass
 from functools import singledispatch
 from typing import Any
 
 import xarray as xr
 
 from nirx.core.errors import NirxError, check_choice, listing
-from nirx.models.model import Model
+from nirx.core.results import Result
+from nirx.models.model import SIMULATED
+from nirx.models.training import Origin, Training
 from nirx.plots import display
 from nirx.plots.charts import Chart, compose
 
@@ -81,10 +84,17 @@ def pick(
 
 
 def is_simulated(thing: Any) -> bool:
-    if isinstance(thing, xr.DataArray | xr.Dataset):
-        return "simulated" in thing.attrs
-    if isinstance(thing, Model):
-        return thing.training.origin.simulated
-    return any(
-        "spectra are simulated" in note or "simulated spectra" in note for note in thing.summary().notes
-    )
+    """Whether anything that a result is made of says so."""
+    match thing:
+        case xr.DataArray() | xr.Dataset():
+            return "simulated" in thing.attrs
+        case str():
+            return thing == SIMULATED
+        case tuple() | list():
+            return any(map(is_simulated, thing))
+        case dict():
+            return any(map(is_simulated, thing.values()))
+        case Result() | Training() | Origin() if is_dataclass(thing):
+            parts = {part.name: getattr(thing, part.name) for part in fields(thing)}
+            return parts.get("simulated") is True or is_simulated(parts)
+    return False

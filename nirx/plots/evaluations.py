@@ -97,10 +97,13 @@ def response(evaluation: Evaluation, color: Any = None) -> list[Chart]:
     y, wrong = columns["response"], ~evaluation.outcomes("accuracy", None)[1]
     coloring = Coloring(str(evaluation.target), reference, as_classes=True)
     coloring = coloring if color is None else coloring_of(evaluation, color, columns)  # type: ignore[assignment]
-    is_binary = evaluation.target.is_binary
-    name = f"Response for {evaluation.target.responses[0]}" if is_binary else "Largest response"
+    name, has_limit = "Largest response", True
+    if "correct" in columns:  # SIMCA, which accepts what is above 0
+        name = "1 − distance to the nearest class"
+    elif has_limit := evaluation.target.is_binary:
+        name = f"Response for {evaluation.target.responses[0]}"
     layers = marks.points(x, y, ("", name), identity(columns) | {"predicted": chosen}, coloring)
-    layers += marks.rings(x[wrong], y[wrong], "wrong class") + ([marks.rule(0)] if is_binary else [])
+    layers += marks.rings(x[wrong], y[wrong], "wrong class") + ([marks.rule(0)] if has_limit else [])
     return [Chart("Response", "Spectra, in order of class", name, layers)]
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import holoviews as hv
+import numpy as np
 
 from nirx.core.errors import NirxError, check_count, listing
 from nirx.core.files import PathLike, atomic
@@ -14,11 +15,12 @@ from nirx.plots.translation import for_matplotlib, own_options
 
 FORMATS = ("png", "svg", "pdf")
 PIXELS_PER_INCH = 96
-USUAL_SIZE = {"width": 430, "height": 300}
+USUAL_SIZE = {"width": 405, "height": 290}
 AXIS_LABELS = ("xlabel", "ylabel")
 PAPER: Any = {
     "text.parse_math": False,  # a $ in a name is a dollar
     "text.usetex": False,
+    "axes.formatter.use_mathtext": False,
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.labelsize": 9,
@@ -37,19 +39,19 @@ def save_figure(plot: Any, path: PathLike, dpi: int = 300, size: tuple[float, fl
     if ending not in FORMATS:
         raise NirxError(f"Cannot tell the format of {path}. End its name with one of {listing(FORMATS)}.")
     check_count("dpi", dpi, least=10)
-    if size is not None and (len(size) != 2 or min(size) <= 0):
+    if size is not None and (np.shape(size) != (2,) or min(size) <= 0):
         raise NirxError(f"size={size!r} must be a width and a height in inches, such as (7, 4).")
     with atomic(path) as scratch:
         write(plot, scratch, ending, dpi, size)
 
 
-def small_png(plot: Any, dpi: int = PIXELS_PER_INCH) -> bytes:
-    """A picture for the screen. With a palette of 256 colours it takes a third of the room."""
+def small_png(plot: Any, dpi: int = 84) -> bytes:
+    """A picture for the screen. With a palette of 128 colours it takes a third of the room."""
     from PIL import Image
 
     full, small = BytesIO(), BytesIO()
     write(plot, full, "png", dpi)
-    Image.open(full).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(
+    Image.open(full).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(
         small, "png", optimize=True
     )
     return small.getvalue()
@@ -64,13 +66,14 @@ def write(plot: Any, file: Path | IO[bytes], ending: str, dpi: int, size: Any = 
 
 def figure_of(plot: Any, size: Any = None) -> Any:
     """A matplotlib figure with a panel for each part of the plot."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
-    from matplotlib.text import Text
 
     panels, n_columns = panels_of(plot)
     n_rows = -(-len(panels) // n_columns)
     width, height = (max(pixels(panel, side) for panel in panels) / PIXELS_PER_INCH for side in USUAL_SIZE)
     figure = Figure(size or (width * n_columns, height * n_rows), layout="constrained")
+    FigureCanvasAgg(figure)  # some elements draw themselves as they are added
     labels = {}
     for place, panel in enumerate(panels, start=1):
         if not isinstance(panel, hv.Empty):
@@ -82,9 +85,20 @@ def figure_of(plot: Any, size: Any = None) -> Any:
         axes.set(**own)
     if isinstance(plot, hv.Layout) and (title := own_options(plot, "bokeh").get("title") or plot.label):
         figure.suptitle(title)
-    for text in figure.findobj(Text):
-        text.set_text(text.get_text().replace(INVISIBLE, ""))
+    use_plain_text(figure)
     return figure
+
+
+def use_plain_text(figure: Any) -> None:
+    """Nothing is typeset here, so names need no guard against TeX, and log axes must do without it."""
+    from matplotlib import axis, text, ticker
+
+    for scale in figure.findobj(axis.Axis):
+        if isinstance(scale.get_major_formatter(), ticker.LogFormatterMathtext):
+            scale.set_major_formatter("{x:g}")
+            scale.set_minor_formatter(ticker.LogFormatter())
+    for label in figure.findobj(text.Text):
+        label.set_text(label.get_text().replace(INVISIBLE, ""))
 
 
 def panels_of(plot: Any) -> tuple[list[Any], int]:
@@ -118,13 +132,11 @@ def pixels(panel: Any, side: str) -> int:
 def draw(panel: Any, axes: Any) -> None:
     """HoloViews draws the data. Colour bars and legends are added here, so that they get room."""
     panel = for_matplotlib(panel).map(without_color_bar, hv.Element)
-    backend = hv.Store.current_backend
+    renderer, backend = hv.Store.renderers["matplotlib"], hv.Store.current_backend
     try:
-        hv.Store.set_current_backend("matplotlib")
-        renderer = hv.Store.renderers["matplotlib"]
-        drawn = renderer.plotting_class(panel)(
-            panel, fig=axes.figure, axis=axes, renderer=renderer, fig_rcparams=PAPER
-        )
+        hv.Store.set_current_backend("matplotlib")  # default styles come from the current backend
+        place = {"fig": axes.figure, "axis": axes, "fig_rcparams": PAPER}
+        drawn = renderer.plotting_class(panel)(panel, renderer=renderer, **place)
         drawn.initialize_plot()
     finally:
         hv.Store.set_current_backend(backend)
@@ -147,6 +159,7 @@ def draw(panel: Any, axes: Any) -> None:
         labels = [text.get_text() for text in legend.get_texts()]
         beside = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0, "frameon": False}
         title = legend.get_title().get_text() or None
+        legend.set_visible(False)  # HoloViews may have pinned it to the axes
         axes.legend(legend.legend_handles, labels, title=title, fontsize=8, **({} if barred else beside))
 
 

@@ -14,7 +14,6 @@ from nirx.numerics.arrays import Array
 from nirx.plots.colors import BLUE, DARK, ORANGE, RAMP, RED, Coloring, Columns, color_bar, groups_of
 from nirx.plots.text import short
 
-MOST_TICKS = 30
 MANY_POINTS = 2000
 
 type Tips = list[tuple[str, str]]
@@ -83,7 +82,9 @@ def lines(
             for number, row in enumerate(group.rows)
         ]
         # Contours, unlike Path, have one colour a line, which is a hundred times faster.
-        element = hv.Contours(paths, ["x", "y"], list(own), label=group.label)
+        # A stated range, which nothing uses, spares HoloViews a slow search through the lines for it.
+        extras = [hv.Dimension(key, range=(0, 1)) for key in own]
+        element = hv.Contours(paths, ["x", "y"], extras, label=group.label)
         layers.append(styled(element, show_legend=bool(group.label), **look, **group.style))
     return layers
 
@@ -99,8 +100,8 @@ def rule(value: float, vertical: bool = False, color: str = DARK, dash: str = "d
     return styled(element, color=color, line_dash=dash, line_width=1)
 
 
-def whiskers(x: Array, low: Array, high: Array, label: str = "") -> hv.Element:
-    element = hv.Segments((x, low, x, high), ["x", "y", "x1", "y1"], label=label)
+def segments(x: Array, y: Array, to_x: Array, to_y: Array, label: str = "") -> hv.Element:
+    element = hv.Segments((x, y, to_x, to_y), ["x", "y", "x1", "y1"], label=label)
     return styled(element, color="#8fa9bd", line_width=1, show_legend=bool(label))
 
 
@@ -148,10 +149,12 @@ def edges(centres: Array) -> Array:
     return np.concatenate([[2 * centres[0] - middles[0]], middles, [2 * centres[-1] - middles[-1]]])
 
 
-def ticks(labels: Sequence[Any] | Array, axis: str = "x", longest: int = 16) -> dict[str, Any]:
+def ticks(
+    labels: Sequence[Any] | Array, axis: str = "x", longest: int = 16, most: int = 30
+) -> dict[str, Any]:
     """Options that name the positions 0, 1, 2... of an axis."""
     named = [(place, short(label, longest)) for place, label in enumerate(labels)]
-    named = named[:: -(-len(named) // MOST_TICKS)]
+    named = named[:: -(-len(named) // most)]
     is_crowded = axis == "x" and len(named) * max(len(text) for _, text in named) > 40
     return {f"{axis}ticks": named, f"{axis}lim": (-0.5, len(labels) - 0.5)} | (
         {"xrotation": 45} if is_crowded else {}

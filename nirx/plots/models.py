@@ -12,13 +12,14 @@ from nirx.core.errors import NirxError, check_choice, listing
 from nirx.models.evaluation import Evaluation
 from nirx.models.latent import ComponentModel, LatentModel
 from nirx.models.model import Model
+from nirx.models.simca import SimcaModel
 from nirx.plots import arrays, evaluations, marks
 from nirx.plots.charts import Chart
 from nirx.plots.colors import ORANGE, Coloring, Columns
 from nirx.plots.dispatch import Drawing, draws, pick
 from nirx.plots.spectra import identity, spectra
 
-# The overview is the first four of these that a model has.
+# The overview is the first three of these that a model has, and the influence plot.
 PREFERRED = (
     *("rmsecv", "surface", "leaderboard", "predicted", "confusion", "distances", "coefficients", "response"),
     *("influence", "residuals", "scores", "loadings", "variance", "vip", "reference", "spectra"),
@@ -38,8 +39,12 @@ def any_model(model: Model, kind: str | None = None, **options: Any) -> list[Cha
     return pick(model, views, kind, overview(views), options)
 
 
+def rank(name: str) -> int:
+    return PREFERRED.index(name)
+
+
 def overview(views: dict[str, Drawing]) -> list[str]:
-    ranked = [name for name in PREFERRED if name in views and name != "influence"]
+    ranked = sorted((name for name in views if name != "influence"), key=rank)
     return [*ranked[:3], "influence"] if "influence" in views else ranked[:4]
 
 
@@ -73,6 +78,10 @@ def of_evaluation(view: Drawing, evaluation: Callable[[Model], Evaluation] = fai
 @singledispatch
 def views_of(model: Model) -> dict[str, Drawing]:
     """The views that apply to a model. A kind of model adds its own by registering here."""
+    return common_views(model)
+
+
+def common_views(model: Model) -> dict[str, Drawing]:
     views: dict[str, Drawing] = {}
     if model.target.names and has_held_out(model):
         own = ("predicted", "residuals") if model.classes is None else ("confusion", "response")
@@ -85,7 +94,7 @@ def views_of(model: Model) -> dict[str, Drawing]:
 @views_of.register
 def component_views(model: ComponentModel) -> dict[str, Drawing]:
     views: dict[str, Drawing] = {"scores": scores} if has_spectra(model) else {}
-    return views_of.dispatch(Model)(model) | views | {"loadings": loadings, "variance": variance}
+    return common_views(model) | views | {"loadings": loadings, "variance": variance}
 
 
 @views_of.register
@@ -94,6 +103,27 @@ def latent_views(model: LatentModel) -> dict[str, Drawing]:
         {} if model.fit.curves is None else {"rmsecv": of_evaluation(evaluations.rank_curve, lambda m: m.cv)}
     )
     return curve | component_views(model) | {"coefficients": coefficients, "vip": vip}
+
+
+@views_of.register
+def simca_views(model: SimcaModel) -> dict[str, Drawing]:
+    return ({"distances": distances} if has_held_out(model) else {}) | common_views(model)
+
+
+def distances(model: SimcaModel, classes: Any = None, color: Any = None) -> list[Chart]:
+    """Coomans' plot: the held-out distances to two classes. A class accepts what lies below 1."""
+    chosen = model.labels[:2] if classes is None else [str(label) for label in np.ravel(classes)]
+    if len(chosen) not in (1, 2) or not set(chosen) <= set(model.labels):
+        raise NirxError(f"classes={classes!r} must be one or two of {listing(model.labels, most=20)}.")
+    columns = model.training.samples.take(model.held_out.rows).columns
+    found = 1 - model.held_out.response[:, [model.labels.index(label) for label in chosen]]
+    x, y = found[:, 0], found[:, -1]
+    names, is_pair = (f"Distance to {chosen[0]}", f"Distance to {chosen[-1]}"), len(chosen) == 2
+    if not is_pair:
+        x, names = np.arange(1, len(y) + 1), ("Sample number", names[1])
+    layers = marks.points(x, y, names, identity(columns), coloring_of(model, color, columns))
+    layers += [marks.rule(1), marks.rule(1, vertical=True)][: len(chosen)]
+    return [Chart("Distances: accepted below 1", *names, layers, {"logx": is_pair, "logy": True})]
 
 
 def coloring_of(model: Model, color: Any, columns: Columns) -> Coloring | None:

@@ -21,6 +21,7 @@ NAMES = {
     "vip": "VIP",
     "rmse": "RMSE",
     "rmsecv": "RMSECV",
+    "rmsep": "RMSEP",
     "t2": "T²",
     "q": "Q",
     "kubelka_munk": "Kubelka-Munk",
@@ -105,8 +106,7 @@ def along_axis(
         low, high = heights
         layers += assigned(axis, high + 0.06 * (high - low), 0.06 * (high - low))
         options["ylim"] = (low - 0.05 * (high - low), high + 0.24 * (high - low))
-    if len(axis) > 1:
-        options["xlim"] = span(axis.values)
+    options["xlim"] = span(axis.values)
     return replace(chart, layers=layers, options=options | chart.options)
 
 

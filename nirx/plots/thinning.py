@@ -64,10 +64,10 @@ def thin_channels(x: Array, Y: Array, segments: list[slice]) -> tuple[Array, Arr
     for segment in segments:
         part = Y[:, segment]
         kept = extremes(part, width) if width > 2 else np.broadcast_to(np.arange(part.shape[1]), part.shape)
-        if part.shape[1] == 1:  # a line needs two points
-            kept = np.zeros((len(Y), 2), dtype=int)
-        gap = np.full((len(Y), 1), np.nan)
-        xs += [x[segment][kept], gap]
+        places, gap = x[segment][kept], np.full((len(Y), 1), np.nan)
+        if part.shape[1] == 1:  # a lone channel becomes a dash
+            kept, places = kept.repeat(2, axis=1), places + np.array([-1, 1]) * (np.ptp(x) / 300 or 0.25)
+        xs += [places, gap]
         ys += [np.take_along_axis(part, kept, axis=1), gap]
     return np.hstack(xs[:-1]), np.hstack(ys[:-1])
 

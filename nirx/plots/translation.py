@@ -41,7 +41,7 @@ def translated(item: Any) -> Any:
     groups = hv.Store.options("matplotlib")[type(item).__name__].groups.values()
     allowed = {name for group in groups for name in group.allowed_keywords.values}
     is_filled = isinstance(item, hv.Rectangles | hv.Polygons | hv.Area | hv.Histogram | hv.VSpans | hv.Spread)
-    found = {}
+    found: dict[str, Any] = {"show_legend": True} if item.label and "show_legend" in allowed else {}
     for name, value in own_options(item, "bokeh").items():
         names = (name,) if name == "color" and not is_filled else NAMES.get(name, (name,))
         new = next((new for new in names if new in allowed), None)
