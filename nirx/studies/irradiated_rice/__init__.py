@@ -1,5 +1,14 @@
 """Starch and protein in irradiated rice: Shao, Cen, He and Liu, Food Chemistry 126 (2011) 1856."""
 
+from typing import Any
+
 from nirx.studies.irradiated_rice.design import assumptions, simulate, specimens, spectrometers, unknown
 
-__all__ = ["assumptions", "simulate", "specimens", "spectrometers", "unknown"]
+__all__ = ["app", "assumptions", "simulate", "specimens", "spectrometers", "unknown"]
+
+
+def app(spectrometer: Any = None, seed: int = 0) -> Any:
+    """The study as a Panel app, on the given spectrometer or on a simulated one."""
+    from nirx.studies.irradiated_rice import screen  # Panel is slow to load
+
+    return screen.app(spectrometer, seed)
