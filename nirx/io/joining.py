@@ -38,7 +38,7 @@ def join(parts: list[Part], same_ids: bool) -> xr.DataArray:
         if not same_ids:
             columns = kept_apart(columns, parts)
     spectra = labelled(values, axis.name, axis.values, None, columns)
-    signal = common_signal(parts)
+    signal, spectra.name = common_signal(parts), None  # xarray would take the name of a dask array
     spectra.attrs = common_attrs(parts) | ({"signal": signal} if signal else {})
     return spectra
 

@@ -68,6 +68,8 @@ class Packer:
         )
 
     def variable(self, name: Any, variable: xr.Variable) -> dict[str, Any]:
+        if not variable.ndim and not isinstance(variable.dtype, np.dtype):  # pandas has no scalar arrays
+            variable = xr.Variable((), np.asarray(variable.values, object).reshape(()), variable.attrs)
         entry = {
             "dims": list(variable.dims),
             "attrs": self.value(variable.attrs),
@@ -81,7 +83,7 @@ class Packer:
             data = np.asarray(pd.array(variable.data), object)
             entry["extension"] = True
         else:
-            data = variable.data if variable.chunks else np.asarray(variable.values, variable.dtype)
+            data = np.asarray(variable.values, variable.dtype)
         if data.dtype.kind in "OUT" and not all(isinstance(s, str) and "\0" not in s for s in data.flat):
             items = [item.item() if isinstance(item, np.generic) else item for item in data.flat]
             return entry | {"shape": data.shape, "items": [self.value(item) for item in items]}

@@ -73,7 +73,7 @@ def as_table(values: Any) -> Any:
     if values.ndim == 3 or hasattr(values, "dask"):
         return values[None] if values.ndim == 1 else values
     check_size(8 * values.size)
-    return np.require(np.atleast_2d(values), float, ["C", "W"])
+    return np.require(np.atleast_2d(values), float, "W")
 
 
 def as_column(given: Any, length: int) -> Array:
@@ -106,7 +106,8 @@ def ascending(scans: Scans, options: Options) -> tuple[Any, Axis]:
         x, values = x[order], values[..., order]
     if (repeated := x[1:][np.diff(x) == 0]).size:
         raise NirxError(
-            f"Its axis has {repeated[0]:g} more than once. Export it with more digits, or remove one of them."
+            f"Its axis has {repeated[0]:g} more than once. Export it with more digits, or remove one. "
+            "If a table lists spectra one below another, give each a column of its own."
         )
     stated = scans.signal if hasattr(values, "dask") or values.ndim == 3 else with_scale(scans.signal, values)
     return values, Axis(

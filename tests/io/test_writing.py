@@ -83,6 +83,11 @@ def test_a_history_survives_netcdf_and_is_not_joined(spectra, tmp_path):
     assert again(processed, tmp_path / "a.csv").attrs == {"signal": "processed absorbance"}
 
 
+def test_a_lazy_table_keeps_its_coordinates_and_history(spectra, tmp_path):
+    lazy = spectra.chunk(sample=4).nir.snv()
+    xr.testing.assert_identical(again(lazy, tmp_path / "a.nc", chunks="auto"), lazy)
+
+
 def test_raw_netcdf_files_join(spectra, tmp_path):
     write(spectra[:4], tmp_path / "a.nc")
     write(spectra[4:, ::-1], tmp_path / "b.nc")
@@ -91,9 +96,10 @@ def test_raw_netcdf_files_join(spectra, tmp_path):
 
 @pytest.mark.parametrize("suffix", ["nc", "csv"])
 def test_one_descending_spectrum_comes_back_as_an_ascending_row(spectra, tmp_path, suffix):
+    spectra = spectra.assign_coords(kind=("sample", pd.Categorical(NAMES)))
     back = again(spectra[1, ::-1], tmp_path / f"a.{suffix}")
     np.testing.assert_allclose(back, spectra[1:2])
-    assert (back.sample.values.tolist(), back.fat.values.tolist()) == (["007"], [0.25])
+    assert (back.sample.values.tolist(), back.fat.item(), back.kind.item()) == (["007"], 0.25, "007")
 
 
 def test_a_lazy_image_streams_out_and_stays_lazy(tmp_path):

@@ -58,6 +58,9 @@ ID_NAMES = (
     "id",
     "name",
     "specimen",
+    "probe",
+    "muestra",
+    "échantillon",
 )
 ALWAYS_TEXT = ("sample", "specimen", "file", "instrument", "id_in_file")
 

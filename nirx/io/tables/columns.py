@@ -41,13 +41,14 @@ def in_columns(grid: Grid, axis: Column, options: Options) -> Scans:
     columns = scan_details(details)
     if len(kept) > 1:
         # A row of units says the same of every spectrum.
-        fields = [(heading, cells) for heading, cells in fields if not is_units(heading, cells)]
+        fields = [(heading, cells) for heading, cells in fields if not is_units(heading, cells, len(fields))]
         columns |= metadata(fields, grid.decimal, options, by_row=False)
     return Scans(values[kept], x, unit or options.unit or unit_implied(label, x), signal, columns)
 
 
-def is_units(heading: str, cells: list[str]) -> bool:
-    return len(set(cells)) == 1 and bool(unit_in(heading) or is_lost(cells[0]) or signal_in(cells[0]))
+def is_units(heading: str, cells: list[str], n_rows: int) -> bool:
+    under_names = n_rows > 1 and unit_in(heading)
+    return len(set(cells)) == 1 and bool(under_names or is_lost(cells[0]) or signal_in(cells[0]))
 
 
 def split_body(grid: Grid, axis: Column, details: dict[str, str]) -> tuple[Array, Array]:

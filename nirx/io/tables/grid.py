@@ -132,7 +132,10 @@ def unquoted(text: str, delimiter: str) -> str:
 
 
 def split_text(text: str, delimiter: str) -> Grid:
-    lines = unquoted(text, delimiter).split("\n")
+    text = unquoted(text, delimiter)
+    if delimiter == " ":  # a unit belongs to the heading before it
+        text = re.sub(r" (?<=\w )(?=[(\[]|nm\b|cm-1)", INNER_DELIMITER, text)
+    lines = text.split("\n")
     return Grid.of((" ".join(line.split()) for line in lines) if delimiter == " " else lines, delimiter)
 
 
@@ -177,7 +180,7 @@ def decimal_mark(grid: Grid) -> str:
     plain = [cell for cell in cells if not LIKE_THOUSANDS.fullmatch(cell)]
     commas, points = (sum(mark in cell for cell in plain) for mark in ",.")
     unclear = next((cell for cell in cells if "," in cell), None)
-    if commas or points or unclear is None:
+    if commas or points or unclear is None or grid.delimiter == ",":
         return "," if commas > points else "."
     if grid.delimiter == ";" and not any("." in cell for cell in cells):
         return ","  # which is why the file has semicolons

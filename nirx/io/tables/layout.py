@@ -131,13 +131,23 @@ def axis_header(grid: Grid, last_row: int, insist: bool) -> Header | None:
         counts = not (x % 1).any() and runs_one_way(x)
         if insist or names_ids or unit_in(name) or counts or (is_spectral(x) and runs_one_way(x)):
             if not cells[0].endswith(":") or len(cells) >= typical:
-                return header
+                return header_below(grid, row) or header
         elif (
             len(columns) > 2 and len(cells) >= typical and row + 3 < last_row and NUMBER.fullmatch(cells[-1])
         ):
             last_row = row + 3  # the numbers have begun, so the header is not far below
         if row >= last_row:
             break
+    return None
+
+
+def header_below(grid: Grid, title_row: int) -> Header | None:
+    """A title can look like a header, as "Tray 1, Tray 2" does. The true one names its ids."""
+    for row in range(title_row + 1, min(title_row + 10, len(grid) - 1)):
+        if id_heading([grid.cell(row, 0)]) and (header := channels_in(row, grid.cells(row))):
+            x = header.x[next(iter(header.blocks.values()))]
+            if is_spectral(x) and runs_one_way(x) and not id_heading([grid.cell(title_row, 0)]):
+                return header
     return None
 
 
@@ -162,8 +172,10 @@ def likelier(header: Header, column: Column, id_column: str | None) -> Header | 
     along, down = is_spectral(header.x[columns]), is_spectral(column.x)
     if header.row < column.rows.start - 3 and down:  # numbers among the titles
         return column
-    if header.row == column.rows.start:  # no row of names, so the first number belongs to the column
-        return column
+    if header.row == column.rows.start and (
+        not along or len(columns) == 2 or len(column.x) > 2 * len(columns)
+    ):
+        return column  # there is no row of names, and the first number belongs to the column
     has_metadata = columns[0] > column.index + 1
     if id_column in header.cells or (id_heading(header.cells[:1]) and along):
         return header

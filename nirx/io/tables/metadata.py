@@ -10,6 +10,8 @@ from nirx.io.tables.grid import Grid
 from nirx.io.tables.layout import AXIS_HEADING
 from nirx.numerics.arrays import Array
 
+PROPERTY = re.compile(r"(?i)type|class|group|kind|set|weight|mass|size|date|time|temp")  # as in "sample type"
+
 type Fields = list[tuple[str, list[str]]]  # each heading with its cells, one for each spectrum
 
 
@@ -37,15 +39,18 @@ def id_position(cells: Fields, options: Options, by_row: bool) -> int | None:
         )
     if named := id_heading(headings):
         return headings.index(named)
-    for position, (heading, texts) in enumerate(cells[: 1 if by_row else None]):
-        is_names = not all(re.fullmatch(r"[\d.,+-]*", text) for text in texts)
-        distinct = len(set(texts)) == len(texts)
-        if not heading or (ID_HEADING.search(heading) and (is_names or distinct or texts[0].isdecimal())):
-            return position
-        # A class or a reference value is no id, even in the first column.
-        if (distinct and is_names) or (AXIS_HEADING.search(heading) and (distinct or len(set(texts)) > 1)):
-            return position
-    return None
+    candidates = enumerate(cells[: 1 if by_row else None])
+    return next((position for position, (heading, texts) in candidates if holds_ids(heading, texts)), None)
+
+
+def holds_ids(heading: str, texts: list[str]) -> bool:
+    """A class or a reference value is no id, even in the first column."""
+    if not heading or AXIS_HEADING.search(heading):
+        return True
+    if ID_HEADING.search(heading) and not PROPERTY.search(heading):
+        return True
+    are_numbers = all(re.fullmatch(r"(?!0\d)[\d.,+-]*", text) for text in texts)
+    return len(set(texts)) == len(texts) and not are_numbers
 
 
 def details_above(grid: Grid, stop: int) -> dict[str, str]:

@@ -46,7 +46,7 @@ def described(
     """The rows that are spectra, with their axis, unit, signal and metadata."""
     details = details_above(grid, header.row)
     x, start = true_axis(header.x[header.blocks[block]], values)
-    kept = slice(start, spectra_end(values, fields[0][1] if fields else [], start))
+    kept = slice(start, spectra_end(x, values, fields[0][1] if fields else [], start))
     fields = [(heading, cells[kept]) for heading, cells in fields]
 
     # The corner cell may describe the axis, as in "wavelength (nm) / absorbance".
@@ -72,7 +72,8 @@ def check_channels(grid: Grid, header: Header, channels: list[int]) -> None:
     for column, next_position in ((channels[0] - 1, 2 * x[0] - x[1]), (channels[-1] + 1, 2 * x[-1] - x[-2])):
         if 0 < column < len(header.cells) and is_spectral(x):
             below = grid.cells(header.row + 1)[column : column + 1]
-            is_nameless = is_lost(header.cells[column]) and below and "." in below[0].replace(",", ".")
+            is_broken = is_lost(header.cells[column]) or header.cells[column].lower() in ("inf", "infinity")
+            is_nameless = is_broken and below and "." in below[0].replace(",", ".")
             if is_nameless or abs(header.x[column] - next_position) < abs(x[1] - x[0]) / 2:
                 raise NirxError(
                     f"Column {column + 1} seems to be a channel, but is headed {header.cells[column]!r}. "
@@ -101,7 +102,11 @@ def body_rows(grid: Grid, header: Header, channels: list[int]) -> list[int]:
         first, second = (re.sub(r"\d+", "0", grid.cell(position, 0)) for position in (row, other))
         return "0" in first and first == second
 
-    rows = [row for row in range(header.row + 1, len(grid)) if grid.lines[row] != grid.lines[header.row]]
+    rows = [
+        row
+        for row, line in enumerate(grid.lines[header.row + 1 :], start=header.row + 1)
+        if line != grid.lines[header.row] and not (line.startswith("# ") and is_remark(row))
+    ]
     while rows and is_remark(rows[-1]) and not (len(rows) > 1 and is_like_an_id(rows[-1], rows[0])):
         rows.pop()
     # At the top, a row with only an id is a sample whose spectrum is missing.
@@ -153,8 +158,8 @@ def true_axis(x: Array, values: Array) -> tuple[Array, int]:
     return x, int(is_same_axis(x, values[0]))
 
 
-def spectra_end(values: Array, labels: list[str], start: int) -> int:
-    """Where the spreadsheet's own rows begin: a Total, or a Mean that is one."""
+def spectra_end(x: Array, values: Array, labels: list[str], start: int) -> int:
+    """Where the spreadsheet's own rows begin: those named Mean or Total that are just that."""
     functions: list[Callable[..., Any]] = []
     for label in reversed(labels[start + 1 :][-len(SUMMARIES) :]):
         found = [f for names, f in SUMMARIES.items() if re.fullmatch(rf"(?i)({names}):?", label)]
@@ -164,7 +169,8 @@ def spectra_end(values: Array, labels: list[str], start: int) -> int:
     for end in range(len(values) - len(functions), len(values)):
         expected = np.array([f(values[start:end], 0) for f in functions[end - len(values) :]])
         agrees = np.isclose(values[end:], expected, rtol=0.002, atol=5e-4) | np.isnan(values[end:])
-        if agrees.all() or labels[end].lower().startswith("total"):
+        sums_header = np.allclose(values[end:], expected + x, rtol=1e-5)  # =SUM over a whole column
+        if agrees.all() or sums_header:
             return end
     return len(values)
 

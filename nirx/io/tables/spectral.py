@@ -16,7 +16,7 @@ from nirx.io.tables.rows import check_channels, described, in_rows
 from nirx.io.tables.workbooks import read_grid
 
 LARGE = 5 * 2**20  # bytes from which pandas reads a file on several cores
-PREVIEW_LINES = 30
+PREVIEW_LINES = 12
 
 
 def read(path: Path, options: Options) -> list[Scans]:
@@ -50,12 +50,13 @@ def clean_table(path: Path, options: Options) -> Scans:
             names=range(width),
             dtype=dict.fromkeys(others, object),
             na_filter=False,
-            skipinitialspace=True,
         )
     values = table.iloc[:, channels[0] : channels[-1] + 1].to_numpy()
     fields = [(header.cells[column], preview.cleaned(table[column].tolist())) for column in others]
     if values.dtype.kind not in "fi" or np.isnan(values[:, -1]).any():
         raise ValueError("a channel is missing or holds text")
-    if (values[:, 0] == header.x[channels[0]]).any() or any("\n" in "".join(cells) for _, cells in fields):
-        raise ValueError("perhaps a repeated header, or a quote that swallowed rows")
+    text = "".join("".join(cells) for _, cells in fields)
+    if (values[:, 0] == header.x[channels[0]]).any() or "\n" in text or '"' in text:
+        raise ValueError("perhaps a repeated header, or quotes that pandas takes differently")
+    values.flags.writeable = True  # pandas guards a table that nobody else has, and a copy costs a third more
     return described(preview, header, block, values, fields, options)
