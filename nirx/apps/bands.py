@@ -1,0 +1,153 @@
+"""The step that selects bands: by a search, by typing, or by dragging on the spectrum."""
+
+import re
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+from bokeh.models import BoxSelectTool
+from panel import widgets
+
+import nirx
+from nirx.apps import page
+from nirx.apps.frame import Step
+from nirx.apps.script import Script, Traced
+from nirx.apps.steps import axis_of
+
+type Ranges = list[tuple[float, float]]
+
+BY_HAND = {"Whole spectrum": "all", "My own": "own"}
+SEARCHES = {
+    "Peaks of independent components": "ica",
+    "Moving window": "moving_window",
+    "Interval PLS": "ipls",
+}
+NUMBER = r"\s*(\d{1,9}(?:\.\d*)?)\s*"
+
+
+def parse_ranges(text: str) -> Ranges:
+    """The ranges in a text.
+
+    >>> parse_ranges("1400-1500, 1980 - 1900")
+    [(1400.0, 1500.0), (1900.0, 1980.0)]
+    """
+    ranges = []
+    for part in filter(str.strip, re.split("[,;\n]", text)):
+        if not (match := re.fullmatch(f"{NUMBER}(?:-|–|to){NUMBER}", part)):
+            raise nirx.NirxError(f"{part.strip()!r} is not a range. Write ranges like 1400-1500, 1900-1980.")
+        low, high = sorted(map(float, match.groups()))
+        ranges.append((low, high))
+    return ranges
+
+
+def joined(ranges: Ranges) -> Ranges:
+    """In order, with those that overlap made one."""
+    result: Ranges = []
+    for low, high in sorted(ranges):
+        if result and low <= result[-1][1]:
+            earlier = result.pop()
+            low, high = earlier[0], max(high, earlier[1])
+        result.append((low, high))
+    return result
+
+
+def written(ranges: Ranges) -> str:
+    """Rounded outwards, so that reading them again loses no channel."""
+    ends = ((np.floor(low * 100) / 100, np.ceil(high * 100) / 100) for low, high in ranges)
+    return ", ".join(f"{low:.7g}-{high:.7g}" for low, high in ends)
+
+
+def drag_to_select(plot: Any, _: Any) -> None:
+    tool = BoxSelectTool(dimensions="width", renderers=[], description="Drag a band")
+    plot.state.add_tools(tool)
+    plot.state.toolbar.active_drag = tool
+
+
+class SelectBands(Step):
+    title = "Select bands"
+    hint = "Drag across the spectrum to choose a band, and again to add another."
+
+    def __init__(self, searches: bool = True) -> None:
+        super().__init__(
+            selection=widgets.Select(label="Bands", options=BY_HAND | (SEARCHES if searches else {})),
+            n_independent=widgets.IntSlider(label="Independent components", start=2, end=8, value=4),
+            width=widgets.IntSlider(label="Window (points)", start=5, end=101, step=2, value=19),
+            window_components=widgets.IntSlider(label="Components in a window", start=1, end=5, value=2),
+            limit=widgets.FloatInput(
+                label="RMSE limit (0: by cross-validation)", start=0, step=0.05, value=0
+            ),
+            bands=widgets.TextInput(label="Ranges", placeholder="1400-1500, 1900-1980"),
+        )
+        self.actions["bands"] = lambda: self.choose(self["bands"])
+        self.button("clear", "Clear the bands", lambda: self.choose(""))
+        self.search: Any = None
+
+    def arrange(self) -> None:
+        windows = dict.fromkeys(("width", "window_components", "limit"), self["selection"] == "moving_window")
+        self.show_only(n_independent=self["selection"] == "ica", **windows)
+
+    def choose(self, text: str) -> None:
+        self.controls["bands"].value = text
+        self.controls["selection"].value = "own" if text.strip() else "all"
+
+    def drag(self, start: float, end: float) -> None:
+        """Add a band to the user's own. The first replaces those of a search."""
+
+        def add() -> None:
+            own = parse_ranges(self["bands"]) if self["selection"] == "own" else []
+            low, high = sorted(max(float(f"{place:.4g}"), 0) for place in (start, end))
+            self.choose(written(joined([*own, (low, high)])))
+
+        self.perform(add)
+
+    def compute(self, script: Script) -> None:
+        self.search, how = None, self["selection"]
+        if how == "all":
+            self.controls["bands"].value = ""
+        bands = joined(parse_ranges(self["bands"])) if how in BY_HAND.values() else self.searched(script)
+        if isinstance(bands, Traced):
+            self.controls["bands"].value = written(bands.value)
+        script.values["bands"] = []
+        if bands:
+            script.let("bands", bands)
+            script.values["treated"].nir.select_bands(script.values["bands"])  # refuses an empty band here
+            script.let("recipe", script["recipe"].select_bands(script["bands"]))
+
+    def searched(self, script: Script) -> Traced:
+        cal, target, recipe = script["cal"].nir, script["target"], script["recipe"]
+        options = {"recipe": recipe} | script.values["grouping"]
+        if self["selection"] == "ica":
+            script.let("search", cal.ica(self["n_independent"], recipe=recipe))
+        elif self["selection"] == "ipls":
+            script.let("search", cal.ipls(target, **options))
+        else:
+            size = {"width": self["width"], "max_components": self["window_components"]}
+            script.let("search", cal.moving_window(target, **size, **options))
+        self.search = script.values["search"]
+        if self["selection"] != "ica":
+            self.notes.append(
+                "These bands have seen the reference values: cross-validation now flatters the model."
+            )
+        if self["selection"] == "moving_window" and self["limit"]:
+            if (least := float(self.search.rmse.isel(component=-1).min())) < self["limit"]:
+                return script["search"].bands(threshold=self["limit"])
+            self.notes.insert(
+                0,
+                f"No window has an RMSE below the limit of {self['limit']:g}; the least is {least:.2f}. "
+                "Cross-validation has chosen the windows instead.",
+            )
+        return script["search"].bands()
+
+    def view(self, found: dict[str, Any]) -> list[Any]:
+        treated, bands = found["treated"], found["bands"]
+        kept = axis_of(treated.nir.select_bands(bands) if bands else treated).size
+        title = f"{kept:,} of {axis_of(treated).size:,} channels are used"
+        shown = {"bands": bands, "height": 400 if self.search is None else 230}
+        label = {"ylabel": "Preprocessed signal"} if len(treated.nir.recipe) else {}
+        plot = page.lines(treated, color=found["target"], title=title, **shown, **label)
+        plot = plot.opts(hooks=[drag_to_select], backend="bokeh")
+        # The stream is kept here, as HoloViews holds it only weakly.
+        self.stream = hv.streams.BoundsX(source=plot.values()[0])
+        self.stream.add_subscriber(lambda boundsx: self.drag(*boundsx))
+        below = [] if self.search is None else [page.row(page.figure(self.search, **shown | {"height": 200}))]
+        return [page.row(plot), *below]

@@ -1,0 +1,124 @@
+"""The workbench: from a user's own files to a validated model."""
+
+from collections.abc import Callable
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import panel as pn
+import xarray as xr
+from panel import widgets
+
+import nirx
+from nirx.apps import files, page
+from nirx.apps.bands import SelectBands
+from nirx.apps.frame import App, Step, Waiting
+from nirx.apps.loading import Choose, Inspect, Load
+from nirx.apps.script import Script
+from nirx.apps.steps import Fit, Preprocess, Split, has_classes
+
+MODEL, REPORT, CODE = "model.nc", "report.html", "calibration.py"
+
+
+def workbench(spectra: xr.DataArray | None = None) -> App:
+    """An app that loads, inspects, preprocesses, calibrates and validates, and hands over the results.
+
+    It starts from `spectra`, or from uploaded files.
+    """
+    if spectra is not None and not isinstance(spectra, xr.DataArray):
+        raise nirx.NirxError(
+            f"The workbench takes spectra, not {type(spectra).__name__}. Use nirx.read first."
+        )
+    inspect = Inspect()
+    load = Load(spectra, on_new_spectra=inspect.forget)
+    # Bands from a search would have seen the reference values, and flatter the report's cross-validation.
+    middle = [Preprocess(), Split(), SelectBands(searches=False), Calibrate(), Validate(), Download()]
+    what = "From your own scans to a validated calibration."
+    if spectra is not None and "simulated" in spectra.attrs:
+        what = "The spectra that it was given are simulated."
+    if pn.state.curdoc and pn.state.curdoc.session_context:
+        pn.state.on_session_destroyed(lambda _: load.forget())
+    return App("nirx workbench", what, [load, Choose(), inspect, *middle])
+
+
+class Calibrate(Fit):
+    title = "Calibrate"
+    hint = "“Automatic” tries pretreatments with PLS and LS-SVM after your own preprocessing. It takes some seconds."
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.controls["model"].value = "calibrate"
+        self.button("calibrate", "Calibrate", self.ask, "primary")
+        self.is_asked = False
+
+    def ask(self) -> None:
+        self.is_asked = True
+
+    def compute(self, script: Script) -> None:
+        is_asked, self.is_asked = self.is_asked, False
+        if not is_asked and self["model"] != "pls":  # the others are too slow to follow every control
+            raise Waiting("Press “Calibrate” to fit the model with the present settings.")
+        super().compute(script)
+
+    def summary(self, model: Any) -> Any:
+        return model
+
+
+class Validate(Step):
+    title = "Validate"
+    hint = "The model meets the test set. Settings that you choose by these figures make them too good."
+
+    def __init__(self) -> None:
+        super().__init__(
+            lab_error=widgets.FloatInput(
+                label="Laboratory's error (0: not known)", start=0, step=0.01, value=0
+            )
+        )
+        self.has_values = True
+
+    def arrange(self) -> None:
+        self.show_only(lab_error=self.has_values)
+
+    def compute(self, script: Script) -> None:
+        self.has_values = not has_classes(script.values)
+        known = {"lab_error": self["lab_error"]} if self.has_values and self["lab_error"] else {}
+        script.let("validation", script["model"].validate(script["test"], **known))
+        script.lines += ["print(validation.evaluation)", "print(validation)"]
+
+    def view(self, found: dict[str, Any]) -> list[Any]:
+        validation = found["validation"]
+        plot = page.figure(validation.evaluation, "predicted" if self.has_values else "confusion", height=270)
+        return [page.row(plot, page.card(validation.evaluation)), page.card(validation)]
+
+
+class Download(Step):
+    title = "Download"
+    hint = "Nothing is kept once you close this page."
+
+    def compute(self, script: Script) -> None:
+        script.lines += [f"model.save({MODEL!r})", f"model.report({REPORT!r}, test=test)"]
+
+    def view(self, found: dict[str, Any]) -> list[Any]:
+        model, code = found["model"], str(self.script)
+        offers: dict[str, tuple[Callable[[Path], Any], str]] = {
+            MODEL: (model.save, f"The model with its preprocessing. Use it with nirx.load_model({MODEL!r})."),
+            REPORT: (partial(model.report, test=found["test"]), "The data, recipe, figures and verdicts."),
+            CODE: (
+                partial(Path.write_text, data=code, encoding="utf-8"),
+                "Run it beside your files to make both again.",
+            ),
+        }
+        rows = [
+            pn.Row(self.offered(name, write), page.small(words), sizing_mode="stretch_width")
+            for name, (write, words) in offers.items()
+        ]
+        return [*rows, page.html(page.listing(code), "code")]
+
+    def offered(self, name: str, write: Callable[[Path], Any]) -> widgets.FileDownload:
+        def content() -> BytesIO | None:
+            made: list[BytesIO] = []
+            self.attempt(lambda: made.append(files.saved_by(write, name)))
+            return made[0] if made else None
+
+        return widgets.FileDownload(callback=content, filename=name, color="primary", width=230)

@@ -1,0 +1,67 @@
+"""The pieces that a page is made of. All text passes through `escape` here."""
+
+from html import escape
+from typing import Any
+
+import panel as pn
+
+PLOT_HEIGHT = 330
+MOST_LINES = 30  # drawing time follows the number of spectra
+TONES = {"note": "#0072b2", "warning": "#e69f00", "error": "#d55e00"}
+TABLES = """
+table {border-collapse: collapse; border: none}
+td, th {padding: 2px 10px 2px 0; text-align: left; vertical-align: top; border: none}
+.nirx-summary {box-sizing: border-box; max-width: 100% !important}
+"""
+
+
+def html(markup: str = "", name: str = "text", **options: Any) -> pn.pane.HTML:
+    """A pane with the CSS class `nirx-<name>`."""
+    options = {"sizing_mode": "stretch_width"} | options
+    return pn.pane.HTML(
+        markup, css_classes=[f"nirx-{name}"], stylesheets=[TABLES], disable_math=True, **options
+    )
+
+
+def small(words: str) -> pn.pane.HTML:
+    return html(f'<span style="opacity:.75">{escape(words)}</span>')
+
+
+def message(words: str, tone: str = "note") -> str:
+    style = f"border-left:4px solid {TONES[tone]};background:{TONES[tone]}18;padding:5px 10px;margin:0 0 4px"
+    role = "alert" if tone == "error" else "status"
+    return f'<p role="{role}" style="{style};white-space:pre-wrap;overflow-wrap:anywhere">{escape(words)}</p>'
+
+
+def listing(code: str) -> str:
+    style = (
+        "white-space:pre-wrap;overflow-wrap:anywhere;background:#8881;padding:12px;margin:0;font-size:13px"
+    )
+    return f'<pre style="{style}">{escape(code)}</pre>'
+
+
+def card(result: Any) -> pn.pane.HTML:
+    """A result's own summary, which escapes its text."""
+    return html(result._repr_html_(), "card")
+
+
+def figure(thing: Any, *args: Any, height: int = PLOT_HEIGHT, **options: Any) -> Any:
+    """A plot that fills the width that it is given."""
+    return thing.plot(*args, responsive=True, height=height, **options)
+
+
+def lines(spectra: Any, **options: Any) -> Any:
+    return figure(spectra.nir, max_spectra=MOST_LINES, **options)
+
+
+def row(*parts: Any) -> pn.Row:
+    """Plots and panes side by side, in equal widths."""
+    panes = [
+        part
+        if isinstance(part, pn.viewable.Viewable)
+        else pn.pane.HoloViews(part, backend="bokeh", linked_axes=False, sizing_mode="stretch_width")
+        for part in parts
+    ]
+    share = {"flex": "1 1 0", "min-width": "0"}
+    cells = [pn.Column(pane, sizing_mode="stretch_width", styles=share) for pane in panes]
+    return pn.Row(*cells, sizing_mode="stretch_width")

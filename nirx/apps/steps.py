@@ -1,0 +1,203 @@
+"""The steps that the studies and the workbench share: preprocess, split, fit and evaluate.
+
+They find `spectra` and `target` in the script, and add `recipe`, `cal`, `test`, `model` and `evaluation`.
+"""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from panel import widgets
+
+from nirx.apps import page
+from nirx.apps.frame import Step
+from nirx.apps.script import NIRX, Script
+
+FILTERS = {"None": None, "Smoothing": 0, "First derivative": 1, "Second derivative": 2}
+SCATTER = {  # the verb and its arguments
+    "None": (),
+    "SNV": ("snv",),
+    "MSC": ("msc",),
+    "Extended MSC": ("emsc",),
+    "Remove a straight line": ("detrend", 1),
+    "Remove the offset": ("remove_offset",),
+    "Divide by the mean": ("normalize", "mean"),
+    "Scale to 0-1": ("normalize", "minmax"),
+}
+SPLITS = {
+    "Kennard-Stone": "kennard_stone",
+    "Kennard-Stone picks the test set": "kennard_stone_test",
+    "DUPLEX": "duplex",
+    "DUPLEX in pairs": "duplex_pairs",
+    "Random": "random",
+}
+SPLITS_BY_VALUE = {"SPXY": "spxy", "Interval": "interval", "Sorted": "sorted"}
+MODELS = {
+    "PLS": "pls",
+    "LS-SVM": "lssvm",
+    "Neural network": "ann",
+    "Search pretreatments and regions": "optimize",
+    "Automatic: the best, averaged": "calibrate",
+}
+FOLDS = {"5 folds": 5, "10 folds": 10, "Leave one out": "loo", "Monte Carlo: 100 × 30%": "monte_carlo"}
+SEARCH_VIEWS = {"pls": "rmsecv", "lssvm": "surface", "optimize": "rmsecv", "calibrate": "leaderboard"}
+MOST_CODES = 12  # so few different whole numbers may be classes
+
+
+def columns_of(spectra: xr.DataArray) -> list[str]:
+    """What is known of each spectrum besides its name."""
+    ids = ("sample", "specimen", "file", "subsample")
+    return [str(name) for name, one in spectra.coords.items() if one.dims == ("sample",) and name not in ids]
+
+
+def axis_of(spectra: xr.DataArray) -> xr.DataArray:
+    return spectra[next(dim for dim in spectra.dims if dim != "sample")]
+
+
+def is_numeric(column: xr.DataArray) -> bool:
+    return column.dtype.kind in "fiu"
+
+
+def may_be_codes(column: xr.DataArray) -> bool:
+    if not is_numeric(column):
+        return False
+    values = np.unique(column.values[np.isfinite(column.values)])
+    return len(values) <= MOST_CODES and not (values % 1).any()
+
+
+def is_label(column: xr.DataArray) -> bool:
+    return column.dtype.kind in "UOb" or may_be_codes(column)
+
+
+def has_classes(found: dict[str, Any]) -> bool:
+    return found.get("task") == "classification" or not is_numeric(found["spectra"][found["target"]])
+
+
+def scores(spectra: xr.DataArray, color: Any, title: str = "Principal components") -> Any:
+    return page.figure(spectra.nir.pca(2, cv=None), "scores", color=color, title=title)
+
+
+class Preprocess(Step):
+    title = "Preprocess"
+    hint = "A filter comes first, then the scatter correction. The model keeps both, and repeats them on new scans."
+
+    def __init__(self) -> None:
+        super().__init__(
+            filter=widgets.Select(label="Savitzky-Golay filter", options=list(FILTERS)),
+            window=widgets.IntSlider(label="Window (points)", start=5, end=75, step=2, value=15),
+            scatter=widgets.Select(label="Scatter correction", options=list(SCATTER)),
+        )
+
+    def arrange(self) -> None:
+        self.show_only(window=self["filter"] != "None")
+
+    def compute(self, script: Script) -> None:
+        recipe = NIRX.Recipe()
+        if (deriv := FILTERS[self["filter"]]) is not None:
+            recipe = recipe.savgol(self["window"], **{"deriv": deriv} if deriv else {})
+        if correction := SCATTER[self["scatter"]]:
+            recipe = getattr(recipe, str(correction[0]))(*correction[1:])
+        script.let("recipe", recipe)
+        # Only to look at, and to fail here rather than later: models fit the recipe on their own rows.
+        script.values["treated"] = recipe.value.apply(script.values["spectra"])
+
+    def view(self, found: dict[str, Any]) -> list[Any]:
+        label = {"ylabel": "Preprocessed signal"} if len(found["recipe"]) else {}
+        return [page.row(page.lines(found["treated"], color=found["target"], height=400, **label))]
+
+
+class Split(Step):
+    title = "Split"
+    hint = "The test set is put aside before anything is learned, and chooses nothing."
+
+    def __init__(self, stratify: str | None = None, sizes: dict[int, Any] | None = None) -> None:
+        """`sizes` holds the exact `test_size` that a percentage stands for."""
+        super().__init__(
+            split=widgets.Select(label="Method", options=SPLITS | SPLITS_BY_VALUE),
+            test_percent=widgets.IntSlider(label="Test set (%)", start=10, end=50, value=25),
+            group=widgets.Select(label="Keep together", options=["specimen", "nothing"]),
+        )
+        self.stratify, self.sizes = stratify, sizes or {}
+
+    def compute(self, script: Script) -> None:
+        spectra, classes = script.values["spectra"], has_classes(script.values)
+        self.offer("split", SPLITS if classes else SPLITS | SPLITS_BY_VALUE)
+        lots = [name for name in columns_of(spectra) if is_label(spectra[name])]
+        self.offer(
+            "group", ["specimen", *(name for name in lots if name != script.values["target"]), "nothing"]
+        )
+        percent, grouping = self["test_percent"], self.grouping()
+        options: dict[str, Any] = {"test_size": percent / 100}
+        if self["split"] in SPLITS_BY_VALUE.values():
+            options["target"] = script["target"]
+        if not grouping.get("group"):  # a lot may hold several classes
+            options["test_size"] = self.sizes.get(percent, percent / 100)
+            if classes or self.stratify:
+                options["stratify"] = script["target"] if classes else self.stratify
+        script.let("cal, test", script["spectra"].nir.split(self["split"], **options, **grouping))
+        script.values["grouping"] = grouping
+        if self["group"] == "nothing":
+            self.notes.append("Scans of one specimen can now fall on both sides, which flatters the model.")
+
+    def grouping(self) -> dict[str, Any]:
+        return {"specimen": {}, "nothing": {"group": None}}.get(self["group"], {"group": self["group"]})  # type: ignore[return-value]
+
+    def view(self, found: dict[str, Any]) -> list[Any]:
+        spectra, n_cal, n_test = found["spectra"], found["cal"].sizes["sample"], found["test"].sizes["sample"]
+        sides = xr.where(spectra["sample"].isin(found["test"]["sample"].values), "test", "calibration")
+        title = f"{n_cal} spectra calibrate, {n_test} test"
+        return [page.row(scores(spectra, sides.rename("set"), title), scores(spectra, found["target"]))]
+
+
+class Fit(Step):
+    title = "Fit"
+    hint = "Cross-validation within the calibration set chooses the model's settings."
+
+    def __init__(self, settings: dict[str, dict[str, Any]] | None = None) -> None:
+        """`settings` holds further arguments for each verb."""
+        super().__init__(
+            model=widgets.Select(label="Model", options=MODELS),
+            cv=widgets.Select(label="Cross-validation", options=FOLDS, value=10),
+            n_components=widgets.IntSlider(label="Components (0: choose)", start=0, end=20),
+            neurons=widgets.IntSlider(label="Neurons in the first layer", start=5, end=30, step=5, value=10),
+        )
+        self.settings = settings or {}
+
+    def arrange(self) -> None:
+        self.show_only(n_components=self["model"] == "pls", neurons=self["model"] == "ann")
+
+    def compute(self, script: Script) -> None:
+        found, verb = script.values, self["model"]
+        options = dict(self.settings.get(verb, {}))
+        if verb == "pls":
+            verb = "plsda" if has_classes(found) else verb
+            options |= {"n_components": self["n_components"]} if self["n_components"] else {}
+        elif "task" in found:
+            options["task"] = found["task"]
+        if verb == "ann":
+            options["hidden"] = (self["neurons"], *options.get("hidden", ())[1:])
+        options["cv"] = NIRX.MonteCarlo(100, test_size=0.3) if self["cv"] == "monte_carlo" else self["cv"]
+        fit = getattr(script["cal"].nir, verb)
+        model = fit(script["target"], recipe=script["recipe"], **options, **found["grouping"])
+        script.let("model", model.best if verb == "optimize" else model)
+
+    def summary(self, model: Any) -> Any:
+        return model.cv
+
+    def view(self, found: dict[str, Any]) -> list[Any]:
+        model = found["model"]
+        kind = SEARCH_VIEWS.get(self["model"], "predicted" if model.classes is None else "confusion")
+        return [page.row(page.figure(model, kind, height=380), page.card(self.summary(model)))]
+
+
+class Evaluate(Step):
+    title = "Evaluate"
+    hint = "The model meets the test set. Settings that you choose by these figures make them too good."
+
+    def compute(self, script: Script) -> None:
+        script.let("evaluation", script["model"].evaluate(script["test"]))
+        script.lines.append("print(evaluation)")
+
+    def view(self, found: dict[str, Any]) -> list[Any]:
+        evaluation, kind = found["evaluation"], "response" if has_classes(found) else "predicted"
+        return [page.row(page.figure(evaluation, kind, height=380), page.card(evaluation))]
