@@ -103,7 +103,7 @@ INSTRUMENTS = {
         noise=2e-3,
         wander=6e-3,
         edges=(2.0, 15.0),
-        repacking=0.10,
+        repacking=0.03,
     ),
     "bruker_ft_nir": Instrument(
         "Bruker FT-NIR, rotating cup",

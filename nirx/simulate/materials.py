@@ -166,6 +166,6 @@ LOTUS_SEED = Material(
     },
     balance="amylopectin",
     particle_size=4.0,
-    size_spread=0.15,
+    size_spread=0.035,
     irregularity=0.015,
 )

@@ -2,9 +2,22 @@
 
 from typing import Any
 
+from nirx.studies.irradiated_rice import paper, second_look
 from nirx.studies.irradiated_rice.design import assumptions, simulate, specimens, spectrometers, unknown
+from nirx.studies.irradiated_rice.protocol import run, spread
 
-__all__ = ["app", "assumptions", "simulate", "specimens", "spectrometers", "unknown"]
+__all__ = [
+    "app",
+    "assumptions",
+    "paper",
+    "run",
+    "second_look",
+    "simulate",
+    "specimens",
+    "spectrometers",
+    "spread",
+    "unknown",
+]
 
 
 def app(spectrometer: Any = None, seed: int = 0) -> Any:

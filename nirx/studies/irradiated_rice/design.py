@@ -19,6 +19,8 @@ from nirx.simulate import (
     random_stream,
     scan_all,
 )
+from nirx.studies.inputs import marked
+from nirx.studies.irradiated_rice import paper
 
 # From the paper.
 RICE_TYPES = ("Xie you", "Tai you", "Feng you", "Yue you")
@@ -81,10 +83,11 @@ def simulate(
     """
     flours = specimens(seed, effect)
     given = {"nir": nir, "mir": mir}
-    return {
+    scans = {
         region: scan_all(given[region] or default, flours, repeats=2, average=True)
         for region, default in spectrometers(seed).items()
     }
+    return {region: marked(scans[region], paper.CITATION, effect, given[region]) for region in scans}
 
 
 def specimens(seed: int = 0, effect: float = 1.0) -> list[Specimen]:

@@ -19,6 +19,10 @@ GAMMAS = np.geomspace(2**-1, 2**10, GRID_POINTS)
 SIGMA2S = np.geomspace(2, 2**15, GRID_POINTS)
 REGIONS = {"starch": "nir", "protein": "mir"}  # where its LS-SVM works
 
+# Assumed, as the paper gives no highest rank, and no rule for the width of its narrow bands.
+MAX_COMPONENTS = 20
+PEAK_HEIGHT = 0.8  # a band is as wide as its peak is at this share of its height
+
 # Results
 BANDS = {
     "starch": [(1210, 1222), (1315, 1330), (1575, 1625), (1889, 1909), (2333, 2356)],  # nm

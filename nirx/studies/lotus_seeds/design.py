@@ -15,6 +15,8 @@ from nirx.simulate import (
     random_stream,
     scan_all,
 )
+from nirx.studies.inputs import marked
+from nirx.studies.lotus_seeds import paper
 
 # From the paper.
 COUNTS = {
@@ -32,12 +34,13 @@ ORIGIN_SHIFTS = {
     "Hunan": {"protein": 0.7, "amylose": 0.2, "sugars": 0.2},
     "Zhejiang": {"protein": -0.8, "amylose": -1.2, "sugars": -0.4},
 }
-ORIGIN_SIZES = {"Hubei": 1.2, "Fujian": 0.85, "Jiangsu": 1.0, "Hunan": 0.8, "Zhejiang": 1.22}
+ORIGIN_SIZES = {"Hubei": 1.04, "Fujian": 0.97, "Jiangsu": 1.0, "Hunan": 0.95, "Zhejiang": 1.05}
 ORIGIN_KEPT = 0.5  # how much of its origin's character a dampened kernel keeps
 
 
 def assumptions() -> pd.DataFrame:
     """What the simulation assumes where the paper is silent."""
+    scatter = "sized so that two principal components hold about the published share of the variance"
     return assumption_table(
         (
             "change by dampening (%)",
@@ -46,11 +49,12 @@ def assumptions() -> pd.DataFrame:
         ),
         ("relative SD of that change", SEVERITY_SPREAD, "some kernels were damp for longer"),
         ("shift of each origin (%)", ORIGIN_SHIFTS, "plausible"),
-        ("relative particle size of each origin", ORIGIN_SIZES, "plausible"),
+        ("relative particle size of each origin", ORIGIN_SIZES, scatter),
         ("share of these that dampening leaves", ORIGIN_KEPT, "regular kernels differ more by origin"),
         ("composition (mean, SD, %)", LOTUS_SEED.composition, "typical of dried kernels"),
         ("relative SD of band heights", LOTUS_SEED.irregularity, "plausible"),
-        ("relative SD of particle size", LOTUS_SEED.size_spread, "two components hold most of the variance"),
+        ("relative SD of particle size", LOTUS_SEED.size_spread, scatter),
+        ("relative SD of the light path between scans", spectrometer().model.repacking, scatter),
     )
 
 
@@ -72,7 +76,7 @@ def simulate(seed: int = 0, effect: float = 1.0, *, spectrometer: Spectrometer |
     order = random_stream(seed, "order of scans").permutation(len(kernels))
     shuffled = [kernels[row] for row in order]
     spectra = scan_all(spectrometer or _default_spectrometer(seed), shuffled, repeats=3, average=True)
-    return spectra.isel(sample=order.argsort())
+    return marked(spectra.isel(sample=order.argsort()), paper.CITATION, effect, spectrometer)
 
 
 def specimens(seed: int = 0, effect: float = 1.0) -> list[Specimen]:

@@ -18,12 +18,20 @@ N_SPLITS, LEFT_OUT = 100, 0.3
 # Assumed, as the paper gives no filter widths and no highest rank. The channels are 1.93 cm-1 apart.
 SMOOTHING_WINDOW, DERIVATIVE_WINDOW = 15, 51
 MAX_COMPONENTS = 10
-PRETREATMENTS = {
-    "raw": Recipe(),
-    "smoothed": Recipe().savgol(SMOOTHING_WINDOW),
-    "second derivative": Recipe().savgol(DERIVATIVE_WINDOW, deriv=2),
-    "SNV": Recipe().snv(),
-}
+
+
+def pretreatments(
+    smoothing: int = SMOOTHING_WINDOW, derivative: int = DERIVATIVE_WINDOW
+) -> dict[str, Recipe]:
+    return {
+        "raw": Recipe(),
+        "smoothed": Recipe().savgol(smoothing),
+        "second derivative": Recipe().savgol(derivative, deriv=2),
+        "SNV": Recipe().snv(),
+    }
+
+
+PRETREATMENTS = pretreatments()
 
 # Results
 TWO_COMPONENTS = 0.9319  # their share of the variance
@@ -46,3 +54,6 @@ TABLE_1 = pd.DataFrame(
     ],
     columns=["model", "pretreatment", "rank", "sensitivity", "specificity", "accuracy"],
 ).set_index(["model", "pretreatment"])
+SAMPLES = pd.DataFrame(
+    {"training": [112, 78], "test": [55, 40], "outlyingness above 3": [0, 0]}, ["regular", "dampened"]
+)

@@ -2,9 +2,22 @@
 
 from typing import Any
 
+from nirx.studies.rice_texture import paper, second_look
 from nirx.studies.rice_texture.design import assumptions, simulate, specimens, spectrometer, unknown
+from nirx.studies.rice_texture.protocol import run, spread
 
-__all__ = ["app", "assumptions", "simulate", "specimens", "spectrometer", "unknown"]
+__all__ = [
+    "app",
+    "assumptions",
+    "paper",
+    "run",
+    "second_look",
+    "simulate",
+    "specimens",
+    "spectrometer",
+    "spread",
+    "unknown",
+]
 
 
 def app(spectrometer: Any = None, seed: int = 0) -> Any:

@@ -19,6 +19,8 @@ from nirx.simulate import (
     random_stream,
     scan_all,
 )
+from nirx.studies.inputs import marked
+from nirx.studies.rice_texture import paper
 
 # From the paper.
 TREATMENTS = ((0, 0), *product((24, 48), range(0, 37, 6)))  # hours of soaking and of incubation
@@ -98,7 +100,7 @@ def simulate(
         scan_all(spectrometer or _default_spectrometer(seed, group), batch, repeats=2, average=average)
         for group, batch in sessions.items()
     ]
-    return xr.concat(parts, "sample", join="exact")
+    return marked(xr.concat(parts, "sample", join="exact"), paper.CITATION, effect, spectrometer)
 
 
 def specimens(seed: int = 0, effect: float = 1.0) -> list[Specimen]:

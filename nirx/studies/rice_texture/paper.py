@@ -37,18 +37,25 @@ NETWORK_SPLITS, NETWORK_PRETREATMENTS = ("interval", "Kennard-Stone"), ("raw", "
 # Assumed, as the paper gives no filter width and no training method.
 WINDOW = 17
 REGULARISATION = "early_stopping"
-PRETREATMENTS = {
-    "raw": Recipe(),
-    "baseline offset": Recipe().remove_offset("first"),
-    "mean centring": Recipe().center(),
-    "mean normalisation": Recipe().normalize("mean"),
-    "max-min normalisation": Recipe().normalize("range"),
-    "smoothing": Recipe().savgol(WINDOW),
-    "smoothing + SNV": Recipe().savgol(WINDOW).snv(),
-    "smoothing + MSC": Recipe().savgol(WINDOW).msc(),
-    "smoothing + first derivative": Recipe().savgol(WINDOW, deriv=1),
-    "smoothing + second derivative": Recipe().savgol(WINDOW, deriv=2),
-}
+OPUS_FOLDS = 5  # nor how OPUS ranked its candidates
+
+
+def pretreatments(window: int = WINDOW) -> dict[str, Recipe]:
+    return {
+        "raw": Recipe(),
+        "baseline offset": Recipe().remove_offset("first"),
+        "mean centring": Recipe().center(),
+        "mean normalisation": Recipe().normalize("mean"),
+        "max-min normalisation": Recipe().normalize("range"),
+        "smoothing": Recipe().savgol(window),
+        "smoothing + SNV": Recipe().savgol(window).snv(),
+        "smoothing + MSC": Recipe().savgol(window).msc(),
+        "smoothing + first derivative": Recipe().savgol(window, deriv=1),
+        "smoothing + second derivative": Recipe().savgol(window, deriv=2),
+    }
+
+
+PRETREATMENTS = pretreatments()
 
 # Results
 PEAKS = (10013, 8262, 6781, 6333, 5763, 5608, 5161)  # cm-1

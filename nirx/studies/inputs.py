@@ -1,0 +1,89 @@
+"""What the studies ask of their spectra, be they the simulated stand-in or a user's own."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from nirx import NirxError
+
+STANDS_IN_FOR = "stands_in_for"
+MOST_LEVELS = 12  # of a coordinate that results are given by
+
+
+def marked(spectra: xr.DataArray, citation: str, effect: float, spectrometer: Any) -> xr.DataArray:
+    """Name the paper on spectra that follow its design on its instrument: its results apply only to these."""
+    return (
+        spectra.assign_attrs({STANDS_IN_FOR: citation}) if effect == 1 and spectrometer is None else spectra
+    )
+
+
+def stands_in(spectra: xr.DataArray, citation: str, n_spectra: int) -> bool:
+    """Whether these are all the spectra that were marked, and still raw."""
+    is_whole = spectra.sizes["sample"] == n_spectra and not len(spectra.nir.recipe)
+    return is_whole and spectra.attrs.get(STANDS_IN_FOR) == citation
+
+
+def check_source(spectra: Any, spectrometer: Any) -> None:
+    if spectra is not None and spectrometer is not None:
+        raise NirxError("Give either spectra, or a spectrometer to scan the simulated specimens, not both.")
+
+
+def as_table(spectra: Any) -> xr.DataArray:
+    """The spectra in memory, one a row."""
+    if not isinstance(spectra, xr.DataArray) or spectra.ndim != 2 or "sample" not in spectra.dims:
+        raise NirxError("A study needs a table of spectra along 'sample'. Make one with nirx.read(path).")
+    return spectra.transpose("sample", ...).compute()
+
+
+def column(spectra: xr.DataArray, name: Any, argument: str) -> pd.Series:
+    """What is known of each sample under this name."""
+    known = [str(key) for key, values in spectra.coords.items() if values.dims == ("sample",)]
+    if not isinstance(name, str) or name not in known:
+        raise NirxError(f"The spectra have no coordinate {name!r}. Set {argument}= to one of {known}.")
+    return pd.Series(spectra[name].values, name=name)
+
+
+def numeric_targets(
+    spectra: xr.DataArray, target: str | Sequence[str] | None, usual: Sequence[str]
+) -> list[str]:
+    """The names asked for, or else those of the paper's that the spectra have."""
+    if target is None:
+        target = [name for name in usual if name in spectra.coords] or usual
+    names = list(target) if isinstance(target, list | tuple) and target else [target]
+    for name in names:
+        if column(spectra, name, "target").dtype.kind not in "fiu":
+            raise NirxError(f"{name!r} is not numbers. For classes use nirx.studies.lotus_seeds.run.")
+    return list(dict.fromkeys(map(str, names)))
+
+
+def reported_by(spectra: xr.DataArray, by: str | None, usual: str) -> str | None:
+    """The coordinate to give results by: the one asked for, or else the paper's if it is there and fits."""
+    if by is None:
+        return (
+            usual if usual in spectra.coords and len(set(spectra[usual].values.flat)) <= MOST_LEVELS else None
+        )
+    if (count := column(spectra, by, "by").nunique()) > MOST_LEVELS:
+        raise NirxError(f"{by!r} has {count} values. Set by= to a coordinate with at most {MOST_LEVELS}.")
+    return by
+
+
+def cut(spectra: xr.DataArray, ranges: Any) -> xr.DataArray:
+    return spectra if ranges is None else spectra.nir.select_bands(ranges)
+
+
+def filter_width(spectra: xr.DataArray, usual: int) -> int:
+    """The usual number of channels, or on a short axis about a thirtieth of them."""
+    return min(usual, max(5, spectra.shape[1] // 60 * 2 + 1))
+
+
+def each_left_out(spectra: xr.DataArray, group: str) -> dict[Any, tuple[xr.DataArray, xr.DataArray]]:
+    """For each value of `group`, the other spectra to calibrate on and its own to test on."""
+    labels = column(spectra, group, "group")
+    if not 2 <= labels.nunique() <= MOST_LEVELS:
+        raise NirxError(
+            f"{group!r} has {labels.nunique()} values. Set group= to a coordinate with 2 to {MOST_LEVELS}."
+        )
+    masks = {label: (labels == label).to_numpy() for label in labels.dropna().unique()}
+    return {label: (spectra.isel(sample=~own), spectra.isel(sample=own)) for label, own in masks.items()}

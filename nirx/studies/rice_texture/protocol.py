@@ -1,0 +1,262 @@
+"""The paper's protocol: a search for the best PLS in OPUS, then PLS against networks in MATLAB."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from itertools import product
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from nirx import NirxError, Recipe, williams
+from nirx.studies import inputs
+from nirx.studies.report import Report
+from nirx.studies.rice_texture import design, overview, paper, routes
+from nirx.studies.rice_texture.routes import ON_CALIBRATION, ON_TEST
+from nirx.studies.tables import progress, source_of, spread_of, statistics, table_of
+
+LEAST_SPECIMENS = 15  # in a sample group of Table 3
+HEADLINES = (("kdml", "hardness"), ("other", "toughness"))  # of the OPUS route
+BEST_SPLIT, BEST_PRETREATMENT = "Kennard-Stone", "smoothing + SNV"
+
+type Sets = dict[tuple[str, str], tuple[xr.DataArray, xr.DataArray]]  # for each target and split
+
+
+def run(
+    spectra: xr.DataArray | None = None,
+    seed: int = 0,
+    *,
+    target: str | Sequence[str] | None = None,
+    group: str | None = "auto",
+    by: str | None = None,
+    ranges: Any = None,
+    regions: Any = None,
+    test_size: float = paper.TEST_SIZE,
+    repeatability: Mapping[str, float] | None = None,
+    hidden: Sequence[Sequence[int]] = paper.HIDDEN,
+    restarts: int = paper.RESTARTS,
+    full: bool = False,
+    spectrometer: Any = None,
+) -> Report:
+    """Every table and figure of the paper, from simulated rice or from `spectra`.
+
+    target: one or more coordinates; by default the four textures.
+    group: the coordinate whose rows stay together. The paper's splits part the spectra of a specimen, as None
+        does. "auto" is None for the simulated stand-in and "specimen" for any other spectra.
+    by: the coordinate that gives the sample groups of Tables 1 and 3; by default `group`, if there is one.
+    ranges, regions: the bands to work in, and the bands (or number of equal parts) that the search combines.
+    test_size: the share that the four splits of the MATLAB route test on.
+    repeatability: the laboratory's, for each target. It gives the highest R² that can be reached.
+    hidden, restarts: the layers of each size of network, and how often each is trained.
+    full: train networks for every target, split and pretreatment, not only for the first target with two of each.
+    spectrometer: scans the simulated rice in place of the paper's.
+    """
+    inputs.check_source(spectra, spectrometer)
+    if not isinstance(hidden, list | tuple) or not hidden:
+        raise NirxError(
+            f"hidden={hidden!r} names no networks. Give their layers, such as [(5, 10), (10, 10)]."
+        )
+    is_own = spectra is None
+    scans = inputs.as_table(
+        design.simulate(seed, spectrometer=spectrometer, average=False) if is_own else spectra
+    )
+    spectra = overview.mean_of_scans(scans)
+    stands_in = inputs.stands_in(spectra, paper.CITATION, 188)
+    if group == "auto":
+        group = None if is_own or stands_in else "specimen"
+    if repeatability is None and (is_own or stands_in):
+        repeatability = {name: error for name, (_, _, error) in design.REFERENCE.items()}
+    settings = (group, by or "group", ranges, regions, test_size, tuple(hidden), restarts)
+    usual = (None, "group", None, None, paper.TEST_SIZE, paper.HIDDEN, paper.RESTARTS)
+    report = Report(
+        "PLS against neural networks", paper.CITATION, source_of(spectra), stands_in and settings == usual
+    )
+    if group is None:
+        report.notes.append(
+            "As the paper describes its splits, the spectra of one specimen can fall on both sides, so the "
+            "figures may be too good. group='specimen' keeps them together."
+        )
+    targets, by = (
+        inputs.numeric_targets(spectra, target, paper.TARGETS),
+        inputs.reported_by(spectra, by, "group"),
+    )
+    spectra = inputs.cut(spectra, ranges)
+    overview.add_spectra(report, spectra, by)
+    overview.add_scan_precision(report, inputs.cut(scans, ranges), by)
+    overview.add_ceilings(report, spectra, targets, repeatability)
+
+    add_opus(report, sample_groups(report, spectra, by), targets, regions, group, seed)
+    sets = {
+        (name, split): spectra.nir.split(method, test_size, name, group=group, seed=seed)
+        for name, (split, method) in product(targets, paper.SPLITS.items())
+    }
+    report.add_table("Table 2", "the sets of the MATLAB route", set_statistics(sets, 0, "target", "split"))
+    recipes = paper.pretreatments(inputs.filter_width(spectra, paper.WINDOW))
+    add_pls(report, sets, recipes, group, seed)
+    if not full:
+        sets = {key: sets[key] for key in product(targets[:1], paper.NETWORK_SPLITS)}
+        recipes = {name: recipes[name] for name in paper.NETWORK_PRETREATMENTS}
+        report.notes.append(
+            f"Networks ran for {targets[0]}, with two splits and pretreatments. full=True runs all."
+        )
+    add_networks(report, sets, recipes, hidden, restarts, group, seed)
+    add_summary(report)
+    return report
+
+
+def spread(seeds: Iterable[int] = range(10)) -> pd.DataFrame:
+    """The r² of the paper's headline models, over new simulations of the whole study."""
+    hardness = ("hardness", BEST_SPLIT)
+    best = paper.NETWORK_RANGES["highest r²"][(*hardness, BEST_PRETREATMENT)]
+    names = [f"OPUS, {target} of {samples}" for samples, target in HEADLINES]
+    names += ["best PLS, hardness", "network chosen on calibration", "network chosen on the test set"]
+    published = [*paper.TABLE_3["r²"][list(HEADLINES)], paper.PLS_RANGES["highest r²"][hardness], best, best]
+    index = pd.Index(names, name="model")
+
+    def figures(seed: int) -> pd.Series:
+        spectra, found = design.simulate(seed), []
+        for samples, target in HEADLINES:
+            cal, test = opus_split(spectra[spectra["group"] == samples], target, None)
+            found.append(routes.opus(cal, test, target, None, None, seed)[1]["r²"])
+        cal, test = spectra.nir.split(paper.SPLITS[BEST_SPLIT], paper.TEST_SIZE, group=None)
+        models = (routes.pls(cal, "hardness", recipe, None, seed) for recipe in paper.PRETREATMENTS.values())
+        found.append(max(routes.evaluate(model, test, None).r2 for model in models))
+        recipe = paper.PRETREATMENTS[BEST_PRETREATMENT]
+        sizes = (
+            routes.train(cal, "hardness", recipe, size, paper.RESTARTS, None, seed) for size in paper.HIDDEN
+        )
+        networks = routes.best_of(
+            pd.concat(routes.restart_scores(one, cal, test, "hardness") for one in sizes)
+        )
+        return pd.Series([*found, networks[ON_CALIBRATION], networks[ON_TEST]], index)
+
+    return spread_of(figures, seeds, pd.Series(published, index, name="r²"))
+
+
+def sample_groups(report: Report, spectra: xr.DataArray, by: str | None) -> dict[str, xr.DataArray]:
+    if by is None:
+        report.notes.append("Tables 1 and 3 have no sample groups. Name a coordinate with by=.")
+        return {"all": spectra}
+    labels = inputs.column(spectra, by, "by").dropna().astype(str).reindex(range(len(spectra)))
+    groups: Mapping[str, Any] = {label: [label] for label in labels.dropna().unique()}
+    if set(groups) == set(paper.GROUPS["all"]):
+        groups = paper.GROUPS
+    parts = {name: spectra[labels.isin(members).to_numpy()] for name, members in groups.items()}
+    unit = "specimen" if "specimen" in spectra.coords else "sample"
+    if small := [name for name, part in parts.items() if len(set(part[unit].values)) < LEAST_SPECIMENS]:
+        report.notes.append(
+            f"Tables 1 and 3 leave out {small}, which have under {LEAST_SPECIMENS} specimens."
+        )
+    return {name: part for name, part in parts.items() if name not in small} | {"all": spectra}
+
+
+def opus_split(spectra: xr.DataArray, target: str, group: str | None) -> tuple[xr.DataArray, xr.DataArray]:
+    return spectra.nir.split("sorted", paper.OPUS_TEST_SIZE, target, group=group)
+
+
+def set_statistics(sets: Sets, target_place: int, *levels: str) -> pd.DataFrame:
+    rows = {
+        (*key, name): statistics(part, key[target_place])
+        for key, parts in sets.items()
+        for name, part in zip(("calibration", "prediction"), parts)
+    }
+    return table_of(rows, *levels, "set")
+
+
+def add_opus(
+    report: Report,
+    groups: dict[str, xr.DataArray],
+    targets: list[str],
+    regions: Any,
+    group: str | None,
+    seed: int,
+) -> None:
+    sets = {
+        (name, target): opus_split(groups[name], target, group) for name, target in product(groups, targets)
+    }
+    rows = {}
+    for key, (cal, test) in progress(sets.items(), "OPUS route"):
+        report.models["OPUS", *key], rows[key] = routes.opus(cal, test, key[1], regions, group, seed)
+    report.add_table("Table 1", "the sets of the OPUS route", set_statistics(sets, 1, "samples", "target"))
+    report.add_table(
+        "Table 3", "the best PLS of each search", table_of(rows, "samples", "target"), paper.TABLE_3
+    )
+    report.notes.append("Searches and ranks were decided by cross-validation on the calibration set.")
+
+
+def add_pls(report: Report, sets: Sets, recipes: dict[str, Recipe], group: str | None, seed: int) -> None:
+    rows = {}
+    for ((target, split), (cal, test)), name in progress(product(sets.items(), recipes), "PLS"):
+        model = routes.pls(cal, target, recipes[name], group, seed)
+        rows[target, split, name] = {"rank": model.n_components} | routes.figures_of(model, test, group)
+    table = table_of(rows, "target", "split", "pretreatment")
+    report.add_table("PLS", "the MATLAB route", table)
+    report.add_table("PLS ranges", "r² over the pretreatments", ends(table["r²"]), paper.PLS_RANGES)
+
+
+def ends(scores: pd.Series) -> pd.DataFrame:
+    """The lowest and the highest over the last level."""
+    rows = scores.groupby(level=scores.index.names[:-1], sort=False)
+    return pd.DataFrame({"lowest r²": rows.min(), "highest r²": rows.max()})
+
+
+def add_networks(
+    report: Report,
+    sets: Sets,
+    recipes: dict[str, Recipe],
+    hidden: Sequence[Sequence[int]],
+    restarts: int,
+    group: str | None,
+    seed: int,
+) -> None:
+    rows, layers = {}, {}
+    for ((target, split), (cal, test)), name, size in progress(
+        product(sets.items(), recipes, hidden), "Networks"
+    ):
+        networks = routes.train(cal, target, recipes[name], size, restarts, group, seed)
+        layers[label := str(size).strip("([,])")] = size
+        rows[target, split, name, label] = routes.best_of(routes.restart_scores(networks, cal, test, target))
+    levels = ("target", "split", "pretreatment", "hidden")
+    table = table_of(rows, *levels)
+    report.add_table("Networks", f"the best of {restarts} of each size", table)
+    ranges = ends(table[ON_CALIBRATION])
+    report.add_table(
+        "Network ranges", "r² over the sizes, chosen on calibration", ranges, paper.NETWORK_RANGES
+    )
+
+    best, panels = {}, []
+    fits = table["R² cal"].xs((BEST_SPLIT, BEST_PRETREATMENT), level=("split", "pretreatment"))
+    for target, label in fits.groupby(level="target", sort=False).idxmax():
+        cal, test = sets[target, BEST_SPLIT]
+        model = routes.train(
+            cal, target, recipes[BEST_PRETREATMENT], layers[label], restarts, group, seed, "best"
+        )
+        report.models["network", target] = model
+        found = routes.figures_of(model, test, group)
+        verdicts = {
+            "by r²": williams(found["r²"]),
+            "by RPD": williams(rpd=found["RPD"], kind="functionality"),
+        }
+        best[target, BEST_SPLIT, BEST_PRETREATMENT] = {"hidden": label} | found | verdicts
+        panels.append(
+            partial(routes.evaluate(model, test, group).plot, "predicted", title="The best network")
+        )
+    published = paper.BEST_NETWORK.reset_index("hidden")
+    report.add_table(
+        "Best network", "of all sizes, chosen on calibration", table_of(best, *levels[:3]), published
+    )
+    report.add_figure("Predictions", "the best network on its test set", panels)
+
+
+def add_summary(report: Report) -> None:
+    def gathered(opus: pd.DataFrame, pls: pd.DataFrame, network: pd.DataFrame) -> pd.DataFrame:
+        models = {
+            "OPUS search, all samples": opus["r²"].xs("all"),
+            f"best PLS, {BEST_SPLIT}": pls["highest r²"].xs(BEST_SPLIT, level="split"),
+            f"best network, {BEST_SPLIT}": network["r²"].groupby(level="target", sort=False).first(),
+        }
+        return pd.concat(models, names=["model"]).to_frame("r²")
+
+    ours = gathered(*(report[name][report.source] for name in ("Table 3", "PLS ranges", "Best network")))
+    theirs = gathered(paper.TABLE_3, paper.PLS_RANGES, paper.BEST_NETWORK)
+    report.add_table("Summary", "r² on the test sets; the best PLS is the highest of ten", ours, theirs)
