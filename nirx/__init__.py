@@ -6,6 +6,7 @@ from typing import Any
 from nirx import accessor, datasets
 from nirx.core.assignments import band_assignments
 from nirx.core.errors import NirxError, NirxWarning
+from nirx.core.files import tutorials_folder
 from nirx.core.spectra import spectra
 from nirx.io import read
 from nirx.io.saved import load_model
@@ -32,6 +33,7 @@ __all__ = [
     "max_r2",
     "read",
     "spectra",
+    "tutorials_folder",
     "williams",
 ]
 

@@ -11,10 +11,11 @@ import numpy as np
 import xarray as xr
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from nirx.core.axes import Axis
 from nirx.core.chain import Chain, fit_chain
+from nirx.core.errors import NirxError
 from nirx.core.samples import Samples
 from nirx.core.spectra import spectra
 from nirx.core.steps import STEPS
@@ -22,6 +23,7 @@ from nirx.models.method import METHODS
 from nirx.models.targets import with_target
 from nirx.numerics.arrays import Array
 from nirx.numerics.fingerprints import fingerprints
+from nirx.preprocessing.conversion import Selection
 from nirx.sampling.folds import KFold, LeaveOneOut, MonteCarlo, Split, VenetianBlinds
 
 __all__ = ["KFold", "LeaveOneOut", "MonteCarlo", "Split", "VenetianBlinds"]
@@ -59,12 +61,17 @@ class Transformer(TransformerMixin, Adapter):
             samples = Samples.of(columns, fingerprints(X), targets=names)
         else:
             X = validate_data(self, X, dtype=AS_THEY_ARE["dtype"])
-        self.chain_ = fit_chain((step,), X, Axis.of(self.labelled(X[0])), samples, row_name)
-        self.chain_.kernels  # noqa: B018  (refuses now what does not suit the axis)
+        try:
+            self.chain_ = fit_chain((step,), X, Axis.of(self.labelled(X[0])), samples, row_name)
+            self.chain_.kernels  # noqa: B018  (refuses now what does not suit the axis)
+        except NirxError as error:
+            raise NirxError(f"{error} (n_samples = {len(X)}, n_features = {X.shape[1]})") from error
         return self
 
     def transform(self, X: Any) -> Array:
         X = self.new(X)
+        if issubclass(self.definition, Selection):
+            assert_all_finite(X)  # scikit-learn wants the channels that are cut to be finite too
         return self.chain_.run(X, row_name)[0]
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:

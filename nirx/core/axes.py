@@ -138,6 +138,8 @@ def check_signal(given: str | None, wanted: str | None) -> None:
     """An absent kind of signal is compatible with any."""
     if given and wanted and given != wanted:
         remedy = "Convert them with da.nir.to_absorbance()" if wanted == "absorbance" else f"Export {wanted}"
+        if "processed" in given + wanted:
+            remedy = "Give both the same preprocessing"
         raise NirxError(
             f"The spectra hold the signal {given}, but {wanted} is needed. "
             f"{remedy}, or correct da.attrs['signal'] if it is wrong."

@@ -33,3 +33,8 @@ def shipped(folder: str) -> Path:
     """`datasets` or `tutorials`: inside the package in a wheel, beside it in a clone."""
     package = Path(__file__).parent.parent
     return package / "shipped" / folder if (package / "shipped").is_dir() else package.parent / folder
+
+
+def tutorials_folder() -> Path:
+    """Where the course's notebooks are. `nirx lab` makes a copy to work in."""
+    return shipped("tutorials")

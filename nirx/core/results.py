@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 MOST_ROWS = 20
+SIMULATED = "The spectra are simulated."
 
 
 def show(value: Any) -> str:
@@ -67,3 +68,8 @@ class Result:
 
     def _repr_html_(self) -> str:
         return self.summary().html()
+
+
+def marks(simulated: bool) -> dict[str, str]:
+    """The attrs that make a labelled result say that it comes from simulated spectra."""
+    return {"simulated": "yes"} if simulated else {}

@@ -85,6 +85,7 @@ class Rows:
             } | ({} if axis.name in self.spectra.coords else coords)
         attrs = {key: value for key, value in attrs.items() if key != "signal"}
         attrs |= {"signal": axis.signal} if axis.signal else {}
-        result = xr.DataArray(values, self.coords, (*self.dims, axis.name), self.spectra.name, attrs)
+        result = xr.DataArray(values, self.coords, (*self.dims, axis.name), attrs=attrs)
+        result.name = self.spectra.name  # not the name of a dask array
         order = [axis.name if dim == self.axis.name else dim for dim in self.spectra.dims]
         return result.assign_coords(coords).transpose(*order)

@@ -90,7 +90,7 @@ class Evaluation(Result):
             ("reference", list(rows)),
             ("predicted", list(columns)),
         ]
-        result = xr.DataArray(counts, coords, name="count")
+        result = xr.DataArray(counts, coords, name="count", attrs=self.predictions.attrs)
         return result if self.by else result.isel(group=0, drop=True)
 
     @property

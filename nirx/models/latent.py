@@ -9,6 +9,7 @@ import xarray as xr
 
 from nirx.core.errors import NirxError, check_choice, check_count
 from nirx.core.records import record
+from nirx.core.results import marks
 from nirx.core.rows import Rows
 from nirx.models.held_out import CrossValidation, HeldOut
 from nirx.models.method import Fit, Method
@@ -44,8 +45,7 @@ class ComponentModel(Model):
     def over_axis(self, name: str, values: Array, *other: tuple[str, Array]) -> xr.DataArray:
         axis = self.chain.end
         coords = dict(other) | {axis.name: axis.coordinate}
-        attrs = {"simulated": "yes"} if self.simulated_note else {}
-        return xr.DataArray(values.copy(), coords, list(coords), name, attrs)
+        return xr.DataArray(values.copy(), coords, list(coords), name, self.training.marks)
 
     @property
     def loadings(self) -> xr.DataArray:
@@ -55,7 +55,8 @@ class ComponentModel(Model):
     def scores(self) -> xr.DataArray:
         """Of the calibration spectra, with their coordinates."""
         coords = self.training.samples.coords() | dict([self.component])
-        return xr.DataArray(self.on_calibration(self.space.scores), coords, ("sample", "component"), "score")
+        scores = self.on_calibration(self.space.scores)
+        return xr.DataArray(scores, coords, ("sample", "component"), "score", self.training.marks)
 
     def transform(self, spectra: xr.DataArray) -> xr.DataArray:
         """The scores of any spectra."""
@@ -63,14 +64,14 @@ class ComponentModel(Model):
         scores = xr.DataArray(
             self.run(rows, self.space.scores)[0], rows.coords, (*rows.dims, "component"), "score"
         )
-        return scores.assign_coords(dict([self.component]))
+        return scores.assign_coords(dict([self.component])).assign_attrs(marks(bool(self.notes_on(spectra))))
 
     @property
     def explained_variance(self) -> xr.DataArray:
         """The share of the spectra's variance in each component."""
         space = self.space
         shares = space.tt * np.vecdot(space.loadings, space.loadings) / space.total
-        return xr.DataArray(shares, [self.component], name="explained_variance")
+        return xr.DataArray(shares, [self.component], name="explained_variance", attrs=self.training.marks)
 
     def settings(self) -> dict[str, Any]:
         return {"components": self.n_components}
@@ -219,10 +220,10 @@ def curves(training: Training, response: Array, rows: Array, error: Array) -> xr
     residual = response - training.Y[rows, None]
     squares = np.einsum("rat,rat->at", residual, residual) / len(rows)
     coords: dict[str, Any] = {"component": np.arange(1, len(error) + 1)}
+    found: dict[str, Any] = {"rmsecv": ("component", np.sqrt(squares.mean(axis=1)), training.marks)}
     if training.target.classes is not None:
-        found = {"rmsecv": ("component", np.sqrt(squares.mean(axis=1))), "error_rate": ("component", error)}
-        return xr.Dataset(found, coords)
-    if squares.shape[1] == 1:
-        return xr.Dataset({"rmsecv": ("component", np.sqrt(squares[:, 0]))}, coords)
-    coords["target"] = np.array(training.target.names)
-    return xr.Dataset({"rmsecv": (("component", "target"), np.sqrt(squares))}, coords)
+        found["error_rate"] = ("component", error, training.marks)
+    elif squares.shape[1] > 1:
+        coords["target"] = np.array(training.target.names)
+        found["rmsecv"] = (("component", "target"), np.sqrt(squares), training.marks)
+    return xr.Dataset(found, coords)

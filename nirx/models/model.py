@@ -17,7 +17,7 @@ from nirx.core.errors import NirxError, NirxWarning, listing
 from nirx.core.files import PathLike
 from nirx.core.history import TRANSFERRED, entry
 from nirx.core.records import record
-from nirx.core.results import Result, Summary
+from nirx.core.results import SIMULATED, Result, Summary, marks
 from nirx.core.rows import Rows
 from nirx.core.samples import Samples, lookup
 from nirx.core.steps import Kernel, describe
@@ -38,7 +38,6 @@ from nirx.numerics.statistics import rms
 from nirx.sampling.folds import KFold, Splitter
 
 NESTED_IN_SUMMARY = 600  # with more spectra than this, showing a model does not start a nested search
-SIMULATED = "The spectra are simulated."
 
 
 @record
@@ -150,7 +149,7 @@ class Model(Result):
         coords = {
             name: column for name, column in self.training.samples.coords(rows).items() if name not in flags
         }
-        return xr.Dataset(as_variables(flags, ("sample",), ()), coords)
+        return xr.Dataset(as_variables(flags, ("sample",), ()), coords, self.training.marks)
 
     @cached_property
     def calibration(self) -> Evaluation:
@@ -210,7 +209,7 @@ class Model(Result):
         """
         rows = Rows(spectra)
         assessed, _ = self.run(rows, self.fit.predictor.assess)
-        attrs = {"target": repr(self.target)} | ({"simulated": "yes"} if self.notes_on(spectra) else {})
+        attrs = {"target": repr(self.target)} | marks(bool(self.notes_on(spectra)))
         return labelled(self.outcome(assessed, rows.is_image), rows, self.target.names, attrs)
 
     def evaluate(self, spectra: xr.DataArray, by: str | None = None, target: Any = None) -> Evaluation:
@@ -258,7 +257,7 @@ class Model(Result):
         values = {"reference": self.target.reference(samples.columns)} | values
         variables = as_variables(values, ("sample",), self.target.names)
         coords = {name: column for name, column in samples.coords().items() if name not in variables}
-        return xr.Dataset(variables, coords, {"simulated": "yes"} if self.simulated_note else {})
+        return xr.Dataset(variables, coords, self.training.marks)
 
     # Testing it and keeping it right
 

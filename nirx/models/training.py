@@ -15,6 +15,7 @@ from nirx.core.chain import Chain, fit_chain, run_checked, run_matrix, unnamed
 from nirx.core.errors import NirxError
 from nirx.core.history import History, Source, read_history
 from nirx.core.records import record
+from nirx.core.results import marks
 from nirx.core.rows import Rows
 from nirx.core.samples import Samples
 from nirx.core.steps import Step, describe
@@ -140,6 +141,10 @@ class Training:
     @cached_property
     def Y(self) -> Array:
         return self.target.encode(self.samples.columns)
+
+    @property
+    def marks(self) -> dict[str, str]:
+        return marks(self.origin.simulated)
 
     @property
     def tail(self) -> Chain:

@@ -142,7 +142,8 @@ class Calibrate(Method):
 
         found = [one for part in each(trials, list(pretreatments), "Candidates", self.n_jobs) for one in part]
         found.sort(key=lambda candidate: float(some.squared_error(candidate.response, rows).mean()))
-        winners, members = found[: self.n_best], []
+        winners = found[: self.n_best]
+        members: list[Member] = []
         for winner in winners:
             treated = training.then(pretreatments[winner.pretreatment])
             if not members:

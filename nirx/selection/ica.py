@@ -10,7 +10,7 @@ import xarray as xr
 from nirx.core.axes import Axis
 from nirx.core.errors import NirxError, check_count
 from nirx.core.records import record
-from nirx.core.results import Result, Summary
+from nirx.core.results import SIMULATED, Result, Summary
 from nirx.core.samples import Samples
 from nirx.models.space import Space, check_rank
 from nirx.models.training import Training
@@ -101,7 +101,7 @@ class ICA(Result):
         X, axis = training.in_memory("ICA"), training.chain.end
         S, A, converged = unmix(X, n, seed)
         component = {"component": np.arange(1, n + 1)}
-        attrs = {"simulated": "yes"} if training.origin.simulated else {}
+        attrs = training.marks
         return cls(
             xr.DataArray(
                 S,
@@ -129,6 +129,6 @@ class ICA(Result):
         if not self.converged:
             notes.append("FastICA did not settle, so the components depend on the seed. Ask for fewer.")
         if "simulated" in self.components.attrs:
-            notes.append("The spectra are simulated.")
+            notes.append(SIMULATED)
         facts = {"components": len(self.components), "variance explained": shares}
         return Summary("Independent components", facts, band_table(self.bands(), self.axis), tuple(notes))

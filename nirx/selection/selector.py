@@ -10,7 +10,7 @@ import pandas as pd
 from nirx.core.assignments import band_assignments
 from nirx.core.axes import Axis
 from nirx.core.records import record
-from nirx.core.results import Result
+from nirx.core.results import SIMULATED, Result
 from nirx.models.held_out import CrossValidation
 from nirx.models.latent import PLS, PLSDA, LatentModel
 from nirx.models.training import Training
@@ -89,5 +89,5 @@ class BandSearch(Result):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        simulated = ("The spectra are simulated.",) if self.training.origin.simulated else ()
+        simulated = (SIMULATED,) if self.training.origin.simulated else ()
         return (f"{FIXED_BANDS} The result's .model and .nested choose them again in each fold.", *simulated)

@@ -17,6 +17,7 @@ from nirx.models.latent import most_components
 from nirx.models.training import Training
 from nirx.numerics.arrays import Array
 from nirx.numerics.latent import Engine
+from nirx.numerics.statistics import haaland_thomas
 from nirx.numerics.windows import window_rmse
 from nirx.sampling.folds import KFold
 from nirx.selection.selector import Bands, BandSearch, Selector, band_table, bands_of
@@ -72,7 +73,7 @@ class SelectWindows(Selector):
         return chosen
 
     def best_share(self, training: Training, scheme: Any) -> float:
-        """Each fold ranks the windows by itself, so that no share gains from having seen the answers."""
+        """The smallest share that is as good as any. Each fold ranks the windows by itself."""
         folds, axis, losses = training.folds(scheme), training.chain.end, np.zeros(1)
         X, Y, count = (
             training.in_memory(self.verb),
@@ -84,7 +85,7 @@ class SelectWindows(Selector):
             engines = (Engine(X.compress(self.covered(rmse, axis, share), axis=1), Y) for share in SHARES)
             response = np.stack([engine.project([fold], count).predictions() for engine in engines], axis=1)
             losses = losses + training.squared_error(response, fold.test).sum(axis=0)
-        return SHARES[int(losses.min(axis=1).argmin())]
+        return SHARES[int(haaland_thomas(losses.min(axis=1), training.samples.n_specimens))]
 
     def choose(self, training: Training, rmse: Array, scheme: Any) -> Array:
         by_folds = self.share is None and self.threshold is None
@@ -111,7 +112,7 @@ class MovingWindow(BandSearch):
         rmse = step.rmse(training)
         centres = axis.coordinate[step.starts(axis) + step.width // 2]
         coords = {axis.name: centres, "component": np.arange(1, step.n_components + 1)}
-        attrs = {"simulated": "yes"} if training.origin.simulated else {}
+        attrs = training.marks
         return cls(training, scheme, step, xr.DataArray(rmse, coords, list(coords), "rmse", attrs))
 
     def bands(
@@ -138,7 +139,7 @@ class MovingWindow(BandSearch):
         last = self.rmse.isel(component=-1)
         facts = {
             "windows": f"{len(last)} of {self.step.width} channels",
-            "best window": f"around {float(last.idxmin()):g} {self.axis.unit}".strip(),
+            "best window": f"around {last[self.axis.name].values[last.values.argmin()]:g} {self.axis.unit}".strip(),
             f"its calibration RMSE, {self.step.n_components} components": float(last.min()),
         }
         title = f"Moving-window PLS for {self.training.target}"

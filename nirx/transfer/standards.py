@@ -14,7 +14,7 @@ from nirx.core.errors import NirxError, check_choice, check_count, listing
 from nirx.core.files import PathLike
 from nirx.core.history import TRANSFERRED, entry, read_history, without_history
 from nirx.core.records import record
-from nirx.core.results import Result, Summary
+from nirx.core.results import SIMULATED, Result, Summary
 from nirx.core.rows import Rows
 from nirx.core.samples import codes, is_missing
 from nirx.core.steps import Kernel, Step, describe
@@ -98,9 +98,7 @@ class Transfer(Result):
             "RMS difference of the standards": f"{before:.3g} before, {after:.3g} after",
         }
         notes = ("The standards flatter a transfer: validate it on other specimens.",)
-        return Summary(
-            "Transfer", facts, None, notes + (("The spectra are simulated.",) if self.simulated else ())
-        )
+        return Summary("Transfer", facts, None, notes + ((SIMULATED,) if self.simulated else ()))
 
 
 def check_raw(rows: Rows) -> None:

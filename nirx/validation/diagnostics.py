@@ -1,12 +1,12 @@
 """Checks on spectra that need no model."""
 
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from nirx.core.chain import Chain
 from nirx.core.errors import NirxError, check_count
+from nirx.core.results import marks
 from nirx.core.samples import codes, lookup
 from nirx.numerics import groups
 from nirx.numerics.outlyingness import outlyingness as stahel_donoho
@@ -15,10 +15,6 @@ from nirx.sampling.table import table
 
 LEVEL = 0.99
 LEAST_SPECTRA = 5
-
-
-def marks(spectra: xr.DataArray) -> dict[str, Any]:
-    return {"simulated": "yes"} if "simulated" in spectra.attrs else {}
 
 
 def outlyingness(
@@ -43,7 +39,7 @@ def outlyingness(
                 "More than half of the spectra are identical, so they have no spread. Drop the copies."
             )
         limits[own] = simulated_limit(X[own], n_projections, LEVEL, random) if limit is None else limit
-    result = xr.DataArray(values, rows.coords, "sample", "outlyingness", marks(spectra))
+    result = xr.DataArray(values, rows.coords, "sample", "outlyingness", marks("simulated" in spectra.attrs))
     return result.assign_coords(limit=("sample", limits), outlier=("sample", values > limits))
 
 
@@ -56,6 +52,10 @@ def repeatability(spectra: xr.DataArray, by: str | list[str]) -> xr.DataArray:
         raise NirxError(f"No {by} was scanned twice. Repeatability needs replicates; name them with by=.")
     sd = np.sqrt(np.square(X - groups.means(X, units)[units]).sum(axis=0) / free)
     result = xr.DataArray(
-        sd, {rows.axis.name: rows.axis.coordinate}, rows.axis.name, "repeatability", marks(spectra)
+        sd,
+        {rows.axis.name: rows.axis.coordinate},
+        rows.axis.name,
+        "repeatability",
+        marks("simulated" in spectra.attrs),
     )
     return result[::-1] if rows.descending else result

@@ -1,0 +1,90 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nirx
+from nirx.cli import main
+
+
+@pytest.fixture
+def new(mixtures, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cal, new = mixtures(), mixtures(6, seed=1)
+    cal.nir.snv().nir.pls(["amount", "other"]).save("values.nc")
+    cal.nir.plsda("kind").save("classes.nc")
+    (tmp_path / "scans").mkdir()
+    new[:2].assign_coords(sample=["007", "=1+1"]).nir.write("scans/a.csv")
+    new[2:].nir.write("scans/b.nc")
+    return new
+
+
+def test_several_models(new):
+    assert main(["predict", "values.nc", "classes.nc", "scans", "-o", "results.csv"]) == 0
+    table = nirx.io.read_table("results.csv")
+    expected = nirx.load_model("values.nc").predict(new).sel(target="amount")
+    np.testing.assert_allclose(
+        table.query("target == 'amount'")[["predicted", "lower"]].T, [expected, expected.lower]
+    )
+    assert (
+        table.query("target == 'kind'")["class"].tolist()
+        == nirx.load_model("classes.nc").predict(new).values.tolist()
+    )
+    assert table["sample"][[0, 2]].tolist() == ["007", "=1+1"] and "=1+1" not in set(
+        pd.read_csv("results.csv")["sample"]
+    )
+
+
+def test_bad_scans_do_not_stop_the_batch(new, tmp_path, capsys):
+    (tmp_path / "scans/0.spc").write_bytes(b"junk")
+    new[3], new[4] = 1.0, new[4] + np.sin(new.wavelength)
+    new[2:].nir.write("scans/b.nc")
+    assert main(["predict", "values.nc", "scans", "missing.csv", "-o", "results.csv"]) == 1
+    table = pd.read_csv("results.csv").drop_duplicates(["file", "sample"]).set_index("sample")
+    assert table["status"].tolist().count("error") == 3 and table["predicted"].notna().sum() == 5
+    assert "flat" in table.loc["s1-3", "message"] and table.loc["s1-4", "status"] == "outlier"
+    assert "0.spc" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("output", ["scans/results.csv", "results.xlsx"])
+def test_append_keeps_the_earlier_rows(new, output):
+    command = ["predict", "values.nc", "classes.nc", "scans", "-o", output, "--append"]
+    assert main(command) == 0
+    first = nirx.io.read_table(output)
+    assert main(command) == 0
+    both = nirx.io.read_table(output)
+    pd.testing.assert_frame_equal(both[:18], first)
+    assert len(both) == 36
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["nothing.nc", "scans"],
+        ["scans/b.nc", "scans"],
+        ["values.nc", "scans", "-o", "scans/a.csv"],
+        ["values.nc", "scans", "--append"],
+    ],
+)
+def test_refusals_write_nothing(new, tmp_path, arguments):
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    assert main(["predict", *arguments]) == 2
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+def test_as_a_program(new):
+    run = subprocess.run(
+        [sys.executable, "-m", "nirx", "predict", "classes.nc", "scans/b.nc"], capture_output=True, text=True
+    )
+    assert run.returncode == 0 and run.stdout.count("s1-") == 4 and not run.stderr
+
+
+def test_lab_never_overwrites_a_students_work(tmp_path):
+    assert main(["lab", str(tmp_path), "--copy-only"]) == 0
+    first, second, *_ = sorted(tmp_path.glob("*.ipynb"))
+    first.write_text("mine")
+    second.unlink()
+    main(["lab", str(tmp_path), "--copy-only"])
+    assert first.read_text() == "mine" and second.exists()

@@ -1,0 +1,63 @@
+"""Write a model of each kind, from simulated spectra, for every later release to open.
+
+Run it once for each new format version: python tests/models/released/write.py. Never replace a folder.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+import nirx
+from nirx.io.saved import FORMAT
+
+
+def simulated(n, seed):
+    random, x = np.random.default_rng(seed), np.linspace(0, 1, 24)
+    amounts = random.uniform(0.2, 1, (n, 3))
+    values = amounts @ np.exp(-(((x - np.array([[0.2], [0.5], [0.8]])) / 0.1) ** 2)) + random.normal(
+        x, 0.003, (n, 24)
+    )
+    columns = {"a": amounts[:, 0], "b": amounts[:, 1], "kind": np.where(amounts[:, 0] > 0.6, "rich", "poor")}
+    labels = [f"{seed}-{number}" for number in range(n)]
+    return nirx.spectra(values, 1100 + 230 * x, signal="absorbance", sample=labels, **columns).assign_attrs(
+        simulated="yes"
+    )
+
+
+def main():
+    folder = Path(__file__).parent / f"format{FORMAT}"
+    folder.mkdir()
+    cal, new, plain = simulated(24, 0), simulated(4, 1), nirx.Recipe()
+    transfer = (cal * 1.05 + 0.1).nir.transfer(to=cal)
+    every_step = (
+        plain.to_absorbance().to_wavenumber().to_wavelength().resample(8).emsc(cal[0].nir.resample(8))
+    )
+    every_step = every_step.baseline("poly").detrend(1).remove_offset().normalize().snv().center()
+    things = {
+        "pls": cal.nir.savgol(5).nir.msc().nir.pls(["a", "b"], cv="loo"),
+        "steps": cal.nir.pls("a", cv="venetian", recipe=every_step.select_bands((1110, 1300))),
+        "selectors": cal.nir.pls(
+            "a", cv=3, recipe=plain.ica(3).moving_window(None, 2, 1, share=0.9).ipls(None, 2)
+        ),
+        "pcr": cal.nir.pcr("a", cv=nirx.MonteCarlo(5)).adjust(simulated(8, 2)).with_transfer(transfer),
+        "plsda": cal.nir.plsda("kind"),
+        "pca": cal.nir.pca(2),
+        "lssvm": cal.nir.lssvm("a"),
+        "ann": cal.nir.ann("a", 2, restarts=3, cv=3),
+        "simca": cal.nir.simca("kind"),
+        "optimize": cal.nir.optimize("a", 2).best,
+        "calibrate": cal.nir.calibrate("a", n_best=3, cv=3),
+        "transfer": transfer,
+    }
+    new.nir.write(folder / "spectra.nc")
+    things["pls"].recipe.apply(new).nir.write(folder / "treated.nc")
+    for name, thing in things.items():
+        thing.save(folder / f"{name}.model.nc")
+        found = thing.apply(new) if name == "transfer" else thing.predict(new)
+        found.drop_vars(new[:, 0].coords, errors="ignore").rename("expected").to_netcdf(
+            folder / f"{name}.expected.nc"
+        )
+
+
+if __name__ == "__main__":
+    main()

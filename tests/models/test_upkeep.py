@@ -1,0 +1,117 @@
+"""Adjusting, refitting, choosing, exporting, and files that every release must open."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from scipy import stats
+
+import nirx
+from nirx import NirxError, NirxWarning
+from nirx.core.steps import STEPS
+from nirx.models.method import METHODS
+
+RELEASED = Path(__file__).parent / "released"
+
+
+@pytest.fixture(scope="module")
+def model(mixtures):
+    return mixtures(60).nir.savgol(5).nir.pls("amount", 6)
+
+
+def test_adjust(model, mixtures, tmp_path):
+    check, later = (
+        da.assign_coords(amount=1 + 1.2 * da.amount) for da in (mixtures(20, seed=s) for s in (1, 2))
+    )
+    before, line = model.predict(later), stats.linregress(model.predict(check), check.amount)
+    model.adjust(check).save(tmp_path / "adjusted.nc")
+    adjusted = nirx.load_model(tmp_path / "adjusted.nc")
+    np.testing.assert_allclose(adjusted.predict(later), line.intercept + line.slope * before)
+    np.testing.assert_allclose(
+        later.nir.savgol(5).dot(adjusted.coefficients) + adjusted.intercept, adjusted.predict(later)
+    )
+    np.testing.assert_allclose(
+        model.adjust(check, slope=False).predict(later), before + model.evaluate(check).bias
+    )
+    assert "adjusted on 20 specimens" in repr(adjusted) and "adjusted" not in repr(model)
+    assert adjusted.evaluate(later).coverage >= 0.85
+    with pytest.warns(NirxWarning):
+        adjusted.evaluate(check)
+
+
+def test_refit_counts_a_spectrum_once_and_takes_its_new_value(model, mixtures, tmp_path):
+    corrected = mixtures(60)[:5].assign_coords(amount=("sample", np.arange(5.0)))
+    model.save(tmp_path / "model.nc")
+    refitted = nirx.load_model(tmp_path / "model.nc").refit(corrected)
+    assert refitted.cv.n == 60 and refitted.cv.predictions.reference[-5:].values.tolist() == [0, 1, 2, 3, 4]
+    refitted.save(tmp_path / "model.nc", spectra=False)
+    assert "refitted on 60" in repr(bare := nirx.load_model(tmp_path / "model.nc"))
+    with pytest.raises(NirxError, match="without its calibration spectra"):
+        bare.refit(corrected)
+
+
+def test_refit_tells_new_scans_from_ids_that_collide(model, mixtures, tmp_path):
+    assert model.refit(mixtures(60)[:10] + 0.001).cv.n_specimens == 60
+    strangers = (
+        mixtures(10, seed=3)
+        .assign_coords(sample=[f"s0-{n}" for n in range(10)], note="new")
+        .drop_vars("kind")
+    )
+    (refitted := model.refit(strangers)).save(tmp_path / "model.nc")
+    assert refitted.cv.n_specimens == 70
+    pd.testing.assert_frame_equal(
+        nirx.load_model(tmp_path / "model.nc").to_dataframe(), refitted.to_dataframe()
+    )
+
+
+def test_refit_keeps_the_positive_class(mixtures):
+    assert mixtures().nir.plsda("kind", positive="poor").refit(mixtures(seed=1)).classes.tolist() == [
+        "rich",
+        "poor",
+    ]
+
+
+def test_choose_picks_what_is_new_and_no_twins(model, mixtures):
+    pool = mixtures(30, seed=1, replicates=2)
+    pool[8:12] += 0.3 * np.sin(pool.wavelength / 7)
+    pool[20:22] += 0.3 * np.cos(pool.wavelength / 13)
+    pool[10:12] = pool[8:10].values + 1e-4
+    assert set(model.choose(pool, 2).specimen.values) in ({"s1-4", "s1-10"}, {"s1-5", "s1-10"})
+
+
+def test_an_exported_table_reproduces_the_predictions(mixtures, tmp_path):
+    model, new = mixtures().nir.msc().nir.pls("amount"), mixtures(5, seed=1)
+    model.export(tmp_path / "model.csv")
+    value = pd.read_csv(tmp_path / "model.csv").groupby("term")["value"].apply(np.array)
+    lines = [np.polyfit(value["step 1 reference"], x, 1) for x in new.values]
+    treated = np.array([(x - a) / b for x, (b, a) in zip(new.values, lines)])
+    np.testing.assert_allclose(treated @ value["coefficient"] + value["intercept"], model.predict(new))
+    with pytest.raises(NirxError, match="Only PLS"):
+        mixtures().nir.lssvm("amount").export(tmp_path / "model.csv")
+
+
+def test_released_files_cover_every_model_and_step():
+    models = [nirx.load_model(path) for path in RELEASED.glob("*/*.model.nc")]
+    assert {model.method.verb for model in models if hasattr(model, "method")} == set(METHODS)
+    assert {step.verb for model in models for step in model.chain.steps if hasattr(step, "verb")} == set(
+        STEPS
+    )
+
+
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*/*.model.nc")), ids=lambda path: path.name)
+def test_released_models_predict_as_they_did(path):
+    model, new = nirx.load_model(path), nirx.read(path.with_name("spectra.nc"))
+    expected = xr.load_dataset(path.with_name(path.name.replace(".model", ".expected")))["expected"]
+    found = model.predict(new) if hasattr(model, "predict") else model.apply(new)
+    xr.testing.assert_allclose(
+        found.drop_vars(new[:, 0].coords, errors="ignore"), expected, rtol=1e-7, atol=1e-10
+    )
+    assert model.summary().title
+
+
+@pytest.mark.parametrize("folder", sorted(RELEASED.glob("format*")), ids=lambda path: path.name)
+def test_released_spectra_keep_their_history(folder):
+    model, treated = nirx.load_model(folder / "pls.model.nc"), nirx.read(folder / "treated.nc")
+    np.testing.assert_allclose(model.predict(treated), model.predict(nirx.read(folder / "spectra.nc")))

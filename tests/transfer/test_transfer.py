@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+
+import nirx
+from nirx import NirxError
+
+
+def other_unit(da):
+    """A third of a channel's shift, another gain and an offset."""
+    shifted = 2 / 3 * da + da.shift(wavelength=1).fillna(da) / 3
+    return (shifted * (1.1 + da.wavelength / 1e4) + 0.05).assign_attrs(da.attrs)
+
+
+@pytest.mark.parametrize("method", ["pds", "ds"])
+def test_a_known_distortion_is_undone(mixtures, method, tmp_path):
+    standards, new, model = (
+        mixtures(30, seed=1),
+        mixtures(30, seed=2),
+        mixtures(60).nir.snv().nir.pls("amount"),
+    )
+    other_unit(standards)[::-1].nir.transfer(to=standards, method=method).save(tmp_path / "transfer.nc")
+    transfer, own = nirx.load_model(tmp_path / "transfer.nc"), model.evaluate(new).rmsep
+    assert (
+        model.evaluate(transfer.apply(other_unit(new))).rmsep
+        < 1.05 * own
+        < model.evaluate(other_unit(new)).rmsep
+    )
+    model.with_transfer(transfer).save(tmp_path / "both.nc")
+    both, moved = nirx.load_model(tmp_path / "both.nc"), transfer.apply(other_unit(new))
+    for spectra in (other_unit(new), moved):
+        np.testing.assert_allclose(both.predict(spectra), model.predict(moved))
+    with pytest.raises(NirxError, match="already"):
+        transfer.apply(moved)
+
+
+def test_slope_and_bias_equal_a_line_for_each_channel(mixtures):
+    standards, new = mixtures(20), mixtures(5, seed=1)
+    transfer = (1.3 * standards - 0.2).nir.transfer(to=standards, method="slope_bias")
+    np.testing.assert_allclose(transfer.apply(1.3 * new - 0.2), new, rtol=1e-6)
+    np.testing.assert_allclose((standards + 1).nir.transfer(standards, "offset").apply(new + 1), new)
+
+
+def test_another_grid_is_resampled(mixtures):
+    standards, new = mixtures(20), mixtures(5, seed=1)
+    transfer = other_unit(standards).nir.resample(2).nir.as_raw().nir.transfer(to=standards)
+    np.testing.assert_allclose(transfer.apply(other_unit(new).nir.resample(2).nir.as_raw()), new, atol=0.01)
+
+
+@pytest.mark.parametrize("method", ["pds", "ds"])
+def test_corn_between_like_instruments(real, method):
+    corn, ratios = real("corn"), []
+    primary, other = (corn[corn.instrument == name] for name in ("mp5", "mp6"))
+    for seed in range(3):
+        cal, test = primary.nir.split("random", seed=seed)
+        standards, _ = cal.nir.split("kennard_stone", 30)
+        moved = other.nir.transfer(to=standards, method=method).apply(
+            other[other.specimen.isin(test.specimen)]
+        )
+        models = [cal.nir.pls(target) for target in ("moisture", "oil", "protein", "starch")]
+        ratios += [model.evaluate(moved).rmsep / model.evaluate(test).rmsep for model in models]
+    assert np.mean(ratios) <= 1.15
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda da: da.assign_coords(sample=da["sample"].values[::-1]), "another '(amount|batch)'"),
+        (lambda da: da.assign_coords(sample=np.arange(10)), "Only 0 ids"),
+        (lambda da: da.nir.snv(), "raw spectra"),
+        (lambda da: da.assign_attrs(signal="reflectance"), "reflectance"),
+    ],
+)
+def test_refusals(mixtures, change, message):
+    with pytest.raises(NirxError, match=message):
+        change(mixtures(10)).nir.transfer(to=mixtures(10))
