@@ -27,7 +27,7 @@ def predict(
     models, paths = load_models(model, paths)
     earlier = earlier_results(output, append)
     own = {Path(name).expanduser().resolve() for name in (*models, output or "")}
-    rows = []
+    rows: list[Row] = []
     for path in paths:
         try:
             files = [file for file in files_in(path) if file.resolve() not in own]

@@ -19,7 +19,18 @@ from nirx.numerics.arrays import Array
 from nirx.numerics.latent import Engine
 from nirx.selection.selector import Bands, Selector, band_table, bands_of
 
-MOST_ITERATIONS = 1000
+MOST_ITERATIONS = 5000
+STEP = 0.25
+
+
+def damped_logcosh(U: Array) -> tuple[Array, Array]:
+    """FastICA's g and mean g', with g' changed to take only `STEP` of each Newton step (Hyvärinen, 1999).
+
+    The solutions are the same, but on smooth spectra the full step circles around them for ever.
+    """
+    g = np.tanh(U)
+    beta = (U * g).mean(axis=-1)
+    return g, beta + ((1 - g**2).mean(axis=-1) - beta) / STEP
 
 
 def unmix(X: Array, count: int, seed: int) -> tuple[Array, Array, bool]:
@@ -35,7 +46,7 @@ def unmix(X: Array, count: int, seed: int) -> tuple[Array, Array, bool]:
     space = Space.of(Engine(X, np.empty((len(X), 0)), principal=True), min(count, *X.shape))
     check_rank(count, len(space))
     white = space.loadings.T * np.sqrt(X.shape[1])
-    ica = FastICA(whiten=False, random_state=seed, max_iter=MOST_ITERATIONS, tol=1e-7)
+    ica = FastICA(whiten=False, fun=damped_logcosh, random_state=seed, max_iter=MOST_ITERATIONS, tol=1e-10)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # reported in the summary
         S = ica.fit_transform(white).T

@@ -74,7 +74,7 @@ class SelectWindows(Selector):
 
     def best_share(self, training: Training, scheme: Any) -> float:
         """The smallest share that is as good as any. Each fold ranks the windows by itself."""
-        folds, axis, losses = training.folds(scheme), training.chain.end, np.zeros(1)
+        folds, axis, losses = training.folds(scheme), training.chain.end, np.zeros((len(SHARES), 1))
         X, Y, count = (
             training.in_memory(self.verb),
             training.Y,
@@ -85,7 +85,7 @@ class SelectWindows(Selector):
             engines = (Engine(X.compress(self.covered(rmse, axis, share), axis=1), Y) for share in SHARES)
             response = np.stack([engine.project([fold], count).predictions() for engine in engines], axis=1)
             losses = losses + training.squared_error(response, fold.test).sum(axis=0)
-        return SHARES[int(haaland_thomas(losses.min(axis=1), training.samples.n_specimens))]
+        return SHARES[int(haaland_thomas(np.asarray(losses.min(axis=1)), training.samples.n_specimens))]
 
     def choose(self, training: Training, rmse: Array, scheme: Any) -> Array:
         by_folds = self.share is None and self.threshold is None

@@ -157,7 +157,7 @@ def range_check(reference: Array, calibrated: Array) -> Check:
     covered = max(min(reference.max(), high) - max(reference.min(), low), 0) / (high - low or 1)
     beyond = int(((reference < calibrated.min()) | (reference > calibrated.max())).sum())
     spans = f"The test spans {reference.min():.4g} to {reference.max():.4g}"
-    spans += f", with {beyond} spectra beyond the calibration" if beyond else ""
+    spans += f", with {beyond} of its spectra beyond the calibration" if beyond else ""
     narrow = f"{spans}: too little of {calibrated.min():.4g} to {calibrated.max():.4g}."
     return verdict("range", covered, LEAST_COVERED, covered >= LEAST_COVERED, f"{spans}.", narrow)
 

@@ -47,7 +47,8 @@ def test_refit_counts_a_spectrum_once_and_takes_its_new_value(model, mixtures, t
     refitted = nirx.load_model(tmp_path / "model.nc").refit(corrected)
     assert refitted.cv.n == 60 and refitted.cv.predictions.reference[-5:].values.tolist() == [0, 1, 2, 3, 4]
     refitted.save(tmp_path / "model.nc", spectra=False)
-    assert "refitted on 60" in repr(bare := nirx.load_model(tmp_path / "model.nc"))
+    bare = nirx.load_model(tmp_path / "model.nc")
+    assert "refitted on 60" in repr(bare)
     with pytest.raises(NirxError, match="without its calibration spectra"):
         bare.refit(corrected)
 
