@@ -75,7 +75,8 @@ def wrong_numbers():
             if cell.cell_type == "code":
                 near = ("" if after_prose else near + "\n") + results(cell)
             else:
-                wrong += unsupported(SOLUTION.sub("", cell.source), near, cells)
+                code = "".join(f"```python\n{block}```" for block in CODE.findall(cell.source))
+                wrong += unsupported(SOLUTION.sub("", cell.source) + code, near, cells)
             after_prose = cell.cell_type != "code"
         return wrong
 
