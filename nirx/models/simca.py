@@ -71,7 +71,7 @@ class SimcaModel(Model):
         distances = xr.DataArray(
             1 - self.assess(spectra)[..., :-2], predicted.coords, (*predicted.dims, "class")
         )
-        return distances.assign_coords({"class": self.labels}).rename("distance")
+        return distances.assign_coords({"class": self.labels}).rename("distance").assign_attrs(predicted.attrs)
 
     def decided(self, response: Any, masked: Any = None) -> Variables:
         nearest = response.max(axis=-1)
