@@ -1,6 +1,7 @@
 """The step that selects bands: by a search, by typing, or by dragging on the spectrum."""
 
 import re
+import weakref
 from typing import Any
 
 import holoviews as hv
@@ -142,12 +143,11 @@ class SelectBands(Step):
         treated, bands = found["treated"], found["bands"]
         kept = axis_of(treated.nir.select_bands(bands) if bands else treated).size
         title = f"{kept:,} of {axis_of(treated).size:,} channels are used"
-        shown = {"bands": bands, "height": 400 if self.search is None else 230}
+        shown = {"bands": bands, "height": page.PLOT_HEIGHT if self.search is None else 250}
         label = {"ylabel": "Preprocessed signal"} if len(treated.nir.recipe) else {}
         plot = page.lines(treated, color=found["target"], title=title, **shown, **label)
         plot = plot.opts(hooks=[drag_to_select], backend="bokeh")
-        # The stream is kept here, as HoloViews holds it only weakly.
-        self.stream = hv.streams.BoundsX(source=plot.values()[0])
-        self.stream.add_subscriber(lambda boundsx: self.drag(*boundsx))
-        below = [] if self.search is None else [page.row(page.figure(self.search, **shown | {"height": 200}))]
+        step = weakref.proxy(self)  # HoloViews' list of streams must not keep a closed app's data alive
+        hv.streams.BoundsX(source=plot.values()[0]).add_subscriber(lambda boundsx: step.drag(*boundsx))
+        below = [] if self.search is None else [page.row(page.figure(self.search, **shown | {"height": 210}))]
         return [page.row(plot), *below]

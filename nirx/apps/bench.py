@@ -37,14 +37,12 @@ def workbench(spectra: xr.DataArray | None = None) -> App:
     what = "From your own scans to a validated calibration."
     if spectra is not None and "simulated" in spectra.attrs:
         what = "The spectra that it was given are simulated."
-    if pn.state.curdoc and pn.state.curdoc.session_context:
-        pn.state.on_session_destroyed(lambda _: load.forget())
     return App("nirx workbench", what, [load, Choose(), inspect, *middle])
 
 
 class Calibrate(Fit):
     title = "Calibrate"
-    hint = "“Automatic” tries pretreatments with PLS and LS-SVM after your own preprocessing. It takes some seconds."
+    hint = "“Automatic” tries derivatives and SNV with PLS and LS-SVM, after your own preprocessing."
 
     def __init__(self) -> None:
         super().__init__()
@@ -94,7 +92,7 @@ class Validate(Step):
 
 class Download(Step):
     title = "Download"
-    hint = "Nothing is kept once you close this page."
+    hint = "The workbench saves nothing by itself: download what you want to keep."
 
     def compute(self, script: Script) -> None:
         script.lines += [f"model.save({MODEL!r})", f"model.report({REPORT!r}, test=test)"]

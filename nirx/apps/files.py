@@ -68,7 +68,7 @@ class Upload(ReactiveHTML):
     status = param.String("Drop here, or click to choose", doc="HTML, which Panel sanitises.")
     value = param.Parameter(precedence=-1, doc="Pairs of name and content; None after too large an upload.")
     piece = param.List(
-        doc="From the browser: a serial number, the place of this piece, their count, and its text."
+        doc="From the browser: a serial number, this piece's place, their count, and its text."
     )
     received = param.Integer()
 

@@ -92,17 +92,15 @@ class App(pn.viewable.Viewer):
         self.is_working = False
         for name, value in (paper or {}).items():
             self.controls[name].value = value
-        self.defaults = {
-            name: control.value
-            for step in steps
-            for name, control in step.controls.items()
-            if isinstance(control, pn.widgets.Widget) and not isinstance(control, pn.widgets.Button)
-        }
+        self.actions = {name: action for step in steps for name, action in step.actions.items()}
+        self.defaults = {name: one.value for name, one in self.controls.items() if name not in self.actions}
         self.lay_out(subtitle, has_paper=paper is not None)
         for step in steps:
             step.perform, step.attempt = partial(self.update, step=step), self.attempt
             for name, control in step.controls.items():
-                control.param.update(sizing_mode="stretch_width", css_classes=[f"nirx-{name}"])
+                control.param.update(
+                    sizing_mode="stretch_width", margin=(5, 10), css_classes=[f"nirx-{name}"]
+                )
                 changed = None if name in step.only_drawn else step
                 control.param.watch(partial(self.on_event, step.actions.get(name), changed), "value")
         self.update()
@@ -118,7 +116,10 @@ class App(pn.viewable.Viewer):
             control.param.watch(partial(self.on_event, None, None), "value")
         self.reset.on_click(lambda _: self.set(**self.defaults))
         self.progress = page.html(name="progress", sizing_mode="fixed", width=70, height=20, align="center")
-        self.messages, self.strip = page.html(name="messages", margin=(0, 10)), page.html(name="score")
+        self.messages, self.strip = (
+            page.html(name="messages", margin=(0, 10)),
+            page.html(name="score", margin=(0, 10)),
+        )
         self.side = pn.Column(width=CONTROLS_WIDTH)
         self.main = pn.Column(sizing_mode="stretch_width")
         self.hint = page.html(name="hint", margin=(4, 10))
@@ -127,6 +128,7 @@ class App(pn.viewable.Viewer):
             pn.Row(
                 page.html(heading), self.progress, self.reset, self.show_code, sizing_mode="stretch_width"
             ),
+            self.strip,
             self.tabs,
             self.hint,
             pn.Row(
@@ -134,7 +136,6 @@ class App(pn.viewable.Viewer):
                 pn.Column(self.messages, self.main, sizing_mode="stretch_width", styles={"min-width": "0"}),
                 sizing_mode="stretch_width",
             ),
-            self.strip,
             sizing_mode="stretch_width",
             max_width=1400,
             min_height=560,
@@ -168,22 +169,27 @@ class App(pn.viewable.Viewer):
 
     def set(self, **values: Any) -> None:
         """Move several controls, and update once."""
-        if unknown := values.keys() - self.defaults.keys():
-            raise nirx.NirxError(
-                f"There is no control {sorted(unknown)}. Choose among {list(self.defaults)}."
-            )
+        moved = {name: value for name, value in values.items() if self.control(name).value != value}
+        for step in self.steps:
+            if moved.keys() & (step.controls.keys() - set(step.only_drawn)):
+                self.forget_from(step)
 
         def move() -> None:
-            for name, value in values.items():
+            for name, value in moved.items():
                 self.controls[name].value = value
+                if name in self.actions:
+                    self.actions[name]()
 
-        moved = {name for name, value in values.items() if self.controls[name].value != value}
-        changed = (step for step in self.steps if moved & (step.controls.keys() - set(step.only_drawn)))
-        self.update(move, next(changed, None))
+        self.update(move)
 
     def press(self, name: str) -> None:
         """Press a button."""
-        self.controls[name].param.trigger("value")
+        self.control(name).param.trigger("value")
+
+    def control(self, name: str) -> Any:
+        if name not in self.controls:
+            raise nirx.NirxError(f"There is no control {name!r}. Choose one of {list(self.controls)}.")
+        return self.controls[name]
 
     # What follows from it
 
@@ -216,8 +222,8 @@ class App(pn.viewable.Viewer):
             with self.in_words(told, self.current):  # an action that is refused changes nothing
                 if action:
                     action()
-                for stale in self.steps[self.steps.index(step) :] if step else ():
-                    stale.script = None
+                if step:
+                    self.forget_from(step)
             if self.compute_through(self.current, told) and not self.show_code.value:
                 with self.in_words(told, self.current), warnings.catch_warnings():
                     warnings.simplefilter("ignore", nirx.NirxWarning)  # computing has told them
@@ -228,6 +234,10 @@ class App(pn.viewable.Viewer):
             self.finish(told)
         finally:
             self.is_working, self.progress.object = False, ""
+
+    def forget_from(self, first: Step) -> None:
+        for step in self.steps[self.steps.index(first) :]:
+            step.script = None
 
     def attempt(self, action: Callable[[], None]) -> None:
         told: list[str] = []
@@ -272,6 +282,7 @@ class App(pn.viewable.Viewer):
             self.hint.object = f'<span style="opacity:.75">{escape(step.hint)}</span>'
             if self.side.objects != list(step.controls.values()):
                 self.side.objects = list(step.controls.values())
+            self.side.visible = any(control.visible for control in step.controls.values())
             self.main.objects = panes
             self.messages.object = "".join(told)
 

@@ -17,14 +17,26 @@ import nirx
 from nirx.apps import files, page
 from nirx.apps.frame import Step, Waiting
 from nirx.apps.script import NIRX, Script, Traced
-from nirx.apps.steps import axis_of, columns_of, has_classes, is_label, is_numeric, may_be_codes, scores
+from nirx.apps.steps import (
+    axis_of,
+    columns_of,
+    has_classes,
+    is_label,
+    is_numeric,
+    is_text,
+    may_be_codes,
+    scores,
+)
 
 UNITS = {"As the files say": None, "nm": "nm", "cm⁻¹": "cm-1"}
-SIGNALS = {"As the files say": None} | {name: name for name in ("absorbance", "reflectance", "transmittance")}
+SIGNALS = {"As the files say": None} | {
+    name.replace("_", " in "): name
+    for name in ("absorbance", "reflectance", "reflectance_percent", "transmittance", "transmittance_percent")
+}
 LAYOUTS = {"Find out": None, "A spectrum in each row": "rows", "A spectrum in each column": "columns"}
 DECIMALS = {"Find out": None, "Point": ".", "Comma": ","}
 MORE = ("signal", "id_column", "pattern", "sheet", "layout", "decimal", "encoding", "block", "variable")
-NO_TARGET = "These spectra have no laboratory values or classes. Add a reference sheet."
+NO_TARGET = "These spectra have no laboratory values or classes. Load them with a reference sheet."
 MOST_LEVELS = 30  # of a column that can pick a part of the spectra
 OUTLIER_COMPONENTS = 5
 
@@ -137,6 +149,7 @@ def described(column: xr.DataArray) -> dict[str, Any]:
 class Choose(Step):
     title = "Choose"
     hint = "Choose what to predict, and from which of the spectra."
+    only_drawn = ("color",)
 
     def __init__(self) -> None:
         super().__init__(
@@ -145,6 +158,7 @@ class Choose(Step):
                 label="Its numbers are", options={"amounts": "regression", "classes": "classification"}
             ),
             part=widgets.Select(label="Use"),
+            color=widgets.Select(label="Colour by"),
         )
         self.has_codes = False
 
@@ -155,7 +169,7 @@ class Choose(Step):
         spectra = script.values["spectra"]
         names = [name for name in columns_of(spectra) if len(levels(spectra[name])) > 1]
         if not names:
-            raise nirx.NirxError(f"{NO_TARGET} That is done in the step “Load”.")
+            raise nirx.NirxError(NO_TARGET)
         # Measured values are the likeliest target, and the number of a replicate the least likely.
         self.offer(
             "target",
@@ -168,17 +182,30 @@ class Choose(Step):
             if name != self["target"] and len(values) <= MOST_LEVELS and is_label(spectra[name]):
                 parts |= {f"Only {name} {value}": (name, value) for value in values}
         self.offer("part", parts)
+        self.offer("color", ["the target", *names])
         if self["part"]:
             name, value = self["part"]
             script.let("spectra", script["spectra"].isel(sample=script["spectra"][name].isin([value])))
+        self.notes += [
+            f"Scans of one specimen differ in {name}. They are mixed in one model, unless you choose under “Use”."
+            for name in names
+            if is_text(spectra[name]) and differs_within_specimens(script.values["spectra"], name)
+        ]
         script.let("target", self["target"])
         self.has_codes = may_be_codes(script.values["spectra"][self["target"]])
         if self.has_codes:
             script.values["task"] = self["task"]
 
     def view(self, found: dict[str, Any]) -> list[Any]:
-        spectra, color = found["spectra"], target_color(found)
+        spectra = found["spectra"]
+        color = target_color(found) if self["color"] == "the target" else self["color"]
         return [page.row(page.lines(spectra, color=color), scores(spectra, color))]
+
+
+def differs_within_specimens(spectra: xr.DataArray, name: str) -> bool:
+    if "specimen" not in spectra.coords:
+        return False
+    return bool(pd.Series(spectra[name].values).groupby(spectra["specimen"].values).nunique().max() > 1)
 
 
 def target_color(found: dict[str, Any]) -> xr.DataArray:
@@ -188,7 +215,7 @@ def target_color(found: dict[str, Any]) -> xr.DataArray:
 
 class Inspect(Step):
     title = "Outliers"
-    hint = "A flag is a reason to look at a scan. Exclude it if you find a cause; the report lists it with your reason."
+    hint = "A flag is a reason to look at a scan. Exclude it if you find a cause: the report will list both."
     only_drawn = ("picked", "reason")
 
     def __init__(self) -> None:

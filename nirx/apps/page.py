@@ -5,8 +5,10 @@ from typing import Any
 
 import panel as pn
 
-PLOT_HEIGHT = 330
+PLOT_HEIGHT = 380
 MOST_LINES = 30  # drawing time follows the number of spectra
+# A plot is replaced at each change, and WebGL takes longer to start than these few lines take to draw.
+PLAIN = {"plot.output_backend": "canvas", "plot.toolbar.logo": None}
 TONES = {"note": "#0072b2", "warning": "#e69f00", "error": "#d55e00"}
 TABLES = """
 table {border-collapse: collapse; border: none}
@@ -24,7 +26,7 @@ def html(markup: str = "", name: str = "text", **options: Any) -> pn.pane.HTML:
 
 
 def small(words: str) -> pn.pane.HTML:
-    return html(f'<span style="opacity:.75">{escape(words)}</span>')
+    return html(f'<span style="opacity:.75">{escape(words)}</span>', align="center")
 
 
 def message(words: str, tone: str = "note") -> str:
@@ -47,7 +49,9 @@ def card(result: Any) -> pn.pane.HTML:
 
 def figure(thing: Any, *args: Any, height: int = PLOT_HEIGHT, **options: Any) -> Any:
     """A plot that fills the width that it is given."""
-    return thing.plot(*args, responsive=True, height=height, **options)
+    return thing.plot(*args, responsive=True, height=height, **options).opts(
+        backend="bokeh", backend_opts=PLAIN
+    )
 
 
 def lines(spectra: Any, **options: Any) -> Any:
@@ -55,13 +59,13 @@ def lines(spectra: Any, **options: Any) -> Any:
 
 
 def row(*parts: Any) -> pn.Row:
-    """Plots and panes side by side, in equal widths."""
+    """Plots and panes side by side, in equal widths, or one below the other where the page is narrow."""
     panes = [
         part
         if isinstance(part, pn.viewable.Viewable)
         else pn.pane.HoloViews(part, backend="bokeh", linked_axes=False, sizing_mode="stretch_width")
         for part in parts
     ]
-    share = {"flex": "1 1 0", "min-width": "0"}
+    share = {"flex": "1 1 390px", "min-width": "0"}
     cells = [pn.Column(pane, sizing_mode="stretch_width", styles=share) for pane in panes]
-    return pn.Row(*cells, sizing_mode="stretch_width")
+    return pn.Row(*cells, sizing_mode="stretch_width", styles={"flex-wrap": "wrap"})

@@ -3,6 +3,7 @@
 They find `spectra` and `target` in the script, and add `recipe`, `cal`, `test`, `model` and `evaluation`.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from panel import widgets
 
 from nirx.apps import page
 from nirx.apps.frame import Step
-from nirx.apps.script import NIRX, Script
+from nirx.apps.script import NIRX, Script, Traced
 
 FILTERS = {"None": None, "Smoothing": 0, "First derivative": 1, "Second derivative": 2}
 SCATTER = {  # the verb and its arguments
@@ -65,8 +66,12 @@ def may_be_codes(column: xr.DataArray) -> bool:
     return len(values) <= MOST_CODES and not (values % 1).any()
 
 
+def is_text(column: xr.DataArray) -> bool:
+    return column.dtype.kind in "UOb"
+
+
 def is_label(column: xr.DataArray) -> bool:
-    return column.dtype.kind in "UOb" or may_be_codes(column)
+    return is_text(column) or may_be_codes(column)
 
 
 def has_classes(found: dict[str, Any]) -> bool:
@@ -79,10 +84,11 @@ def scores(spectra: xr.DataArray, color: Any, title: str = "Principal components
 
 class Preprocess(Step):
     title = "Preprocess"
-    hint = "A filter comes first, then the scatter correction. The model keeps both, and repeats them on new scans."
+    hint = "First the filter, then the scatter correction. The model repeats both on new scans."
 
     def __init__(self) -> None:
         super().__init__(
+            to_absorbance=widgets.Checkbox(label="Convert to absorbance first", visible=False),
             filter=widgets.Select(label="Savitzky-Golay filter", options=list(FILTERS)),
             window=widgets.IntSlider(label="Window (points)", start=5, end=75, step=2, value=15),
             scatter=widgets.Select(label="Scatter correction", options=list(SCATTER)),
@@ -92,7 +98,9 @@ class Preprocess(Step):
         self.show_only(window=self["filter"] != "None")
 
     def compute(self, script: Script) -> None:
-        recipe = NIRX.Recipe()
+        signal = script.values["spectra"].attrs.get("signal", "")
+        self.show_only(to_absorbance=(converts := "reflectance" in signal or "transmittance" in signal))
+        recipe = NIRX.Recipe().to_absorbance() if converts and self["to_absorbance"] else NIRX.Recipe()
         if (deriv := FILTERS[self["filter"]]) is not None:
             recipe = recipe.savgol(self["window"], **{"deriv": deriv} if deriv else {})
         if correction := SCATTER[self["scatter"]]:
@@ -103,7 +111,7 @@ class Preprocess(Step):
 
     def view(self, found: dict[str, Any]) -> list[Any]:
         label = {"ylabel": "Preprocessed signal"} if len(found["recipe"]) else {}
-        return [page.row(page.lines(found["treated"], color=found["target"], height=400, **label))]
+        return [page.row(page.lines(found["treated"], color=found["target"], **label))]
 
 
 class Split(Step):
@@ -153,15 +161,17 @@ class Fit(Step):
     title = "Fit"
     hint = "Cross-validation within the calibration set chooses the model's settings."
 
-    def __init__(self, settings: dict[str, dict[str, Any]] | None = None) -> None:
-        """`settings` holds further arguments for each verb."""
+    def __init__(
+        self, settings: dict[str, dict[str, Any]] | None = None, finer: Traced | None = None
+    ) -> None:
+        """`settings` holds further arguments for each verb. `finer(grid, best)` gives an LS-SVM a second grid."""
         super().__init__(
             model=widgets.Select(label="Model", options=MODELS),
             cv=widgets.Select(label="Cross-validation", options=FOLDS, value=10),
             n_components=widgets.IntSlider(label="Components (0: choose)", start=0, end=20),
             neurons=widgets.IntSlider(label="Neurons in the first layer", start=5, end=30, step=5, value=10),
         )
-        self.settings = settings or {}
+        self.settings, self.finer = settings or {}, finer
 
     def arrange(self) -> None:
         self.show_only(n_components=self["model"] == "pls", neurons=self["model"] == "ann")
@@ -177,8 +187,15 @@ class Fit(Step):
         if verb == "ann":
             options["hidden"] = (self["neurons"], *options.get("hidden", ())[1:])
         options["cv"] = NIRX.MonteCarlo(100, test_size=0.3) if self["cv"] == "monte_carlo" else self["cv"]
-        fit = getattr(script["cal"].nir, verb)
-        model = fit(script["target"], recipe=script["recipe"], **options, **found["grouping"])
+        fit = partial(
+            getattr(script["cal"].nir, verb), script["target"], recipe=script["recipe"], **found["grouping"]
+        )
+        model = fit(**options)
+        if verb == "lssvm" and self.finer:
+            script.let("coarse", model)
+            for name in ("gamma", "sigma2"):
+                script.let(name, self.finer(options[name], getattr(script["coarse"], name)))
+            model = fit(**options | {"gamma": script["gamma"], "sigma2": script["sigma2"]})
         script.let("model", model.best if verb == "optimize" else model)
 
     def summary(self, model: Any) -> Any:
@@ -187,7 +204,7 @@ class Fit(Step):
     def view(self, found: dict[str, Any]) -> list[Any]:
         model = found["model"]
         kind = SEARCH_VIEWS.get(self["model"], "predicted" if model.classes is None else "confusion")
-        return [page.row(page.figure(model, kind, height=380), page.card(self.summary(model)))]
+        return [page.row(page.figure(model, kind), page.card(self.summary(model)))]
 
 
 class Evaluate(Step):
@@ -200,4 +217,4 @@ class Evaluate(Step):
 
     def view(self, found: dict[str, Any]) -> list[Any]:
         evaluation, kind = found["evaluation"], "response" if has_classes(found) else "predicted"
-        return [page.row(page.figure(evaluation, kind, height=380), page.card(evaluation))]
+        return [page.row(page.figure(evaluation, kind), page.card(evaluation))]

@@ -22,7 +22,7 @@ class Study:
     paper: the values of the controls that follow the paper.
     repeats: the scans that are averaged for one spectrum.
     regions: labels and keys of its instruments, if it has several.
-    stratify, sizes: see `Split`. settings: see `Fit`.
+    stratify, sizes: see `Split`. settings, finer: see `Fit`.
     """
 
     name: str
@@ -34,6 +34,7 @@ class Study:
     stratify: str | None = None
     sizes: dict[int, Any] = field(default_factory=dict)
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    finer: Traced | None = None
 
     def app(self, spectrometer: Any = None, seed: int = 0) -> App:
         if spectrometer is not None and (
@@ -47,7 +48,7 @@ class Study:
             Preprocess(),
             Split(self.stratify, self.sizes),
             SelectBands(),
-            Fit(self.settings),
+            Fit(self.settings, self.finer),
             Evaluate(),
         ]
         what = "The specimens, their reference values and the spectrometer are simulated."
@@ -115,7 +116,7 @@ class Scan(Step):
         script.let("spectra", batch[self["region"]] if self.study.regions else batch)
 
     def view(self, found: dict[str, Any]) -> list[Any]:
-        return [page.row(page.lines(found["spectra"], color=self.study.targets[0], height=400))]
+        return [page.row(page.lines(found["spectra"], color=self.study.targets[0]))]
 
 
 class Look(Step):
@@ -125,7 +126,9 @@ class Look(Step):
 
     def __init__(self, study: Study) -> None:
         super().__init__(
-            target=widgets.Select(label="Target", options=list(study.targets)),
+            target=widgets.Select(
+                label="Target", options=list(study.targets), visible=len(study.targets) > 1
+            ),
             color=widgets.Select(label="Colour by", options=["the target"]),
             range=widgets.TextInput(label="Range to keep", placeholder="all"),
         )
@@ -163,7 +166,8 @@ class Unknown(Step):
         self.show_only(specimen=self.scan.is_own, water=not self["specimen"])
 
     def ask(self) -> None:
-        self.count, self.scanned = self.count + 1, None
+        self.count += 1
+        self.scanned = self.script = None  # if this scan fails, the last one's answer must not stay
         if self.scan.is_own:
             self.scanned = self.measure()
 

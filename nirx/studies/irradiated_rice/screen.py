@@ -3,7 +3,7 @@
 from typing import Any
 
 from nirx.apps import App, Study, Traced
-from nirx.studies.irradiated_rice import paper
+from nirx.studies.irradiated_rice import paper, protocol
 
 PAPER = Traced("irradiated_rice.paper", paper)
 TEST_PERCENT = round(100 * paper.TEST_SIZE)
@@ -28,6 +28,7 @@ STUDY = Study(
     stratify="dose",
     sizes={TEST_PERCENT: paper.TEST_SIZE},
     settings={"pls": {"rule": "min"}, "lssvm": {"gamma": PAPER.GAMMAS, "sigma2": PAPER.SIGMA2S}},
+    finer=Traced("irradiated_rice.protocol", protocol).around,
 )
 
 

@@ -35,5 +35,5 @@ STUDY = Study(
 
 
 def app(spectrometer: Any = None, seed: int = 0) -> App:
-    """From scan to prediction. It starts with the paper's network, whose split does not keep specimens together."""
+    """From scan to prediction. It starts with the paper's network and its split of spectra, not specimens."""
     return STUDY.app(spectrometer, seed)

@@ -1,0 +1,224 @@
+"""The apps as a user meets them: served, and in JupyterLab as on Binder."""
+
+import json
+import os
+import re
+import secrets
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+
+import nirx
+from nirx.apps import files
+from nirx.apps.server import free_port
+
+ROOT = Path(__file__).parents[2]
+STUDIES = ("irradiated_rice", "lotus_seeds", "rice_texture")
+SERVE_STUDIES = f"""
+import nirx, panel
+apps = {{name: lambda name=name: getattr(nirx.studies, name).app().layout for name in {STUDIES}}}
+panel.serve(apps, address="localhost", show=False)
+"""
+SERVE_WORKBENCH = """
+import weakref, nirx, nirx.apps.server
+
+def watched_read(*args, read=nirx.read, **options):
+    spectra = read(*args, **options)
+    weakref.finalize(spectra, print, "released", *spectra.shape, flush=True)
+    return spectra
+
+nirx.read = watched_read
+nirx.apps.server.CLOSED_MILLISECONDS = 2000
+nirx.apps.serve(show=False)
+"""
+
+
+@pytest.fixture(scope="module")
+def studies(chromium, launch):
+    return launch([sys.executable, "-u", "-c", SERVE_STUDIES])
+
+
+@pytest.fixture(scope="module")
+def bench(chromium, launch):
+    return launch([sys.executable, "-c", SERVE_WORKBENCH])
+
+
+def press(page, label):
+    page.get_by_role("button", name=label, exact=True).click()
+
+
+def settled(page):
+    expect(page.get_by_text("Working…")).to_have_count(0)
+
+
+def turn_to(page, step):
+    hint = page.locator(".nirx-hint span")
+    before = hint.text_content()
+    page.get_by_role("button", name=re.compile(rf"^\d {step}$")).click()
+    expect(hint).not_to_have_text(before)
+    settled(page)
+
+
+def changes(page, selector, action):
+    """Do something, and wait for other text in that place."""
+    place = page.locator(selector).first
+    before = place.text_content()
+    action()
+    expect(place).not_to_have_text(before)
+    settled(page)
+    return place.text_content()
+
+
+def drag_a_band(page):
+    plot = page.locator(".nirx-app .bk-Canvas .bk-events").first
+    plot.hover()  # waits until it stands still
+    box = plot.bounding_box()
+    page.mouse.move(box["x"] + 0.4 * box["width"], box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.7 * box["width"], box["y"] + box["height"] / 2, steps=3)
+    page.mouse.up()
+
+
+def walk_through_a_study(page):
+    score, prediction = ".nirx-score p", ".nirx-prediction strong"
+    expect(page.locator(score)).to_contain_text("(simulated)")
+    at_first = page.locator(score).text_content()
+    turn_to(page, "Preprocess")
+    changes(page, score, lambda: page.get_by_label("Scatter correction").select_option("None"))
+    turn_to(page, "Select bands")
+    changes(page, score, lambda: drag_a_band(page))
+    expect(page.get_by_label("Ranges")).to_have_value(re.compile(r"^\d+-\d+$"))
+    low, high = page.get_by_label("Ranges").input_value().split("-")
+    press(page, "Show the code")
+    expect(page.locator(".nirx-code pre")).to_contain_text(f"bands = [({low}.0, {high}.0)]")
+    turn_to(page, "Unknown")
+    press(page, "Show the code")
+    expect(page.locator(".nirx-code")).to_have_count(0)
+    press(page, "Scan an unknown")
+    expect(page.locator(prediction)).to_contain_text("Predicted")
+    changes(page, prediction, lambda: press(page, "Scan an unknown"))
+    assert changes(page, score, lambda: press(page, "Paper's settings")) == at_first
+    expect(page.locator(".nirx-app").get_by_role("alert")).to_have_count(0)
+
+
+def upload(page, place, name, content):
+    page.locator(f".nirx-{place} input").set_input_files(
+        {"name": name, "mimeType": "text/csv", "buffer": content}
+    )
+
+
+def download(page, name, folder):
+    with page.expect_download() as started:
+        page.get_by_text(f"Download {name}").click()
+    started.value.save_as(folder / name)
+    return folder / name
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_served_study(studies, visit, name):
+    page = visit(f"{studies.url}/{name}")
+    walk_through_a_study(page)
+    assert not page.outside
+    assert "Traceback" not in studies.log.read_text()
+
+
+def test_the_workbench_from_upload_to_download(bench, visit, meat_files, tmp_path):
+    page = visit(bench.url)
+    expect(page.locator(".nirx-hint span")).to_contain_text(f"{files.MOST_MEGABYTES} MB")
+    upload(page, "scans", "scans.csv", meat_files["scans.csv"])
+    expect(page.locator(".nirx-columns p")).to_contain_text("reference sheet")
+    upload(page, "references", "<b>lab & co.csv", meat_files["laboratory.csv"])
+    expect(page.locator(".nirx-columns table")).to_contain_text("fat")
+    expect(page.locator(".nirx-references label")).to_contain_text("<b>lab & co.csv")
+
+    stranger = visit(bench.url)
+    expect(stranger.get_by_text("Drop your spectra on the left")).to_be_visible()
+    stranger.close()
+
+    turn_to(page, "Outliers")
+    page.get_by_label("Reason").fill("<i>cup</i> half empty")
+    page.get_by_label("Reason").press("Enter")
+    press(page, "Exclude all flagged")
+    expect(page.get_by_text("Excluded (<i>cup</i> half empty)")).to_be_visible()
+    turn_to(page, "Select bands")
+    drag_a_band(page)
+    expect(page.get_by_label("Ranges")).to_have_value(re.compile(r"\d-\d"))
+    turn_to(page, "Calibrate")
+    press(page, "Calibrate")
+    expect(page.get_by_text("for new samples (nested)")).to_be_visible()
+    turn_to(page, "Validate")
+    shown = page.get_by_role("row", name="RMSEP").get_by_role("cell").last.text_content()
+    turn_to(page, "Download")
+    model, report, code = (
+        download(page, name, tmp_path) for name in ("model.nc", "report.html", "calibration.py")
+    )
+
+    assert "&lt;i&gt;cup&lt;/i&gt; half empty" in report.read_text()
+    assert nirx.load_model(model).target.names == ("fat",)
+    assert "model.validate(test)" in code.read_text()
+    (tmp_path / "scans.csv").write_bytes(meat_files["scans.csv"])
+    (tmp_path / "<b>lab & co.csv").write_bytes(meat_files["laboratory.csv"])
+    again = subprocess.run([sys.executable, code], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert re.search(r"RMSEP +(\S+)", again.stdout)[1] == shown
+    assert not page.outside
+    assert not list(bench.temporary.iterdir())
+    assert "Traceback" not in bench.log.read_text()
+
+
+def test_large_uploads_arrive_or_are_refused_and_a_closed_page_leaves_nothing(bench, visit, tmp_path):
+    page = visit(bench.url)
+    with (tmp_path / "huge.csv").open("wb") as huge:
+        huge.truncate(files.MOST_MEGABYTES * 10**6 + 1)
+    page.locator(".nirx-scans input").set_input_files(tmp_path / "huge.csv")
+    expect(page.get_by_role("alert")).to_contain_text(files.LIMIT)
+
+    table = nirx.simulate.samples(250).to_pandas().to_csv().encode()
+    assert len(table) > files.PIECE
+    upload(page, "scans", "large.csv", table)
+    expect(page.locator(".nirx-columns p")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    assert "released 250 701" not in bench.log.read_text()
+    page.close()
+    bench.said("released 250 701")
+
+
+def test_in_jupyterlab_under_a_prefix_as_on_binder(chromium, launch, visit, tmp_path, meat_files):
+    (first_lesson,) = (
+        name for name in json.loads((ROOT / "binder/workspace.json").read_text())["data"] if ".ipynb" in name
+    )
+    path = first_lesson.removeprefix("notebook:")
+    assert (ROOT / path).exists()
+    cells = ["import nirx\nnirx.studies.lotus_seeds.app()"]
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    (tmp_path / path).parent.mkdir()
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)), metadata=kernel),
+        tmp_path / path,
+    )
+    own = {f"JUPYTER_{name}_DIR": str(tmp_path / f".{name}") for name in ("CONFIG", "DATA", "RUNTIME")}
+    own["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(ROOT / "binder/postBuild", cwd=ROOT, env=os.environ | own, check=True)
+    port, token = free_port(0), secrets.token_hex()
+    options = [
+        *(
+            "--no-browser",
+            "--allow-root",
+            "--ip=127.0.0.1",
+            f"--port={port}",
+            "--ServerApp.base_url=/user/guest/",
+        ),
+        *("--LabApp.news_url=None", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"),
+        "--LabApp.extension_manager=readonly",
+    ]
+    lab = launch([ROOT / "binder/start", "jupyter", "lab", *options], tmp_path, JUPYTER_TOKEN=token, **own)
+    lab.said("is running at")
+
+    page = visit(f"http://127.0.0.1:{port}/user/guest/lab?token={token}")
+    expect(page.get_by_text(re.compile(r"\| Idle"))).to_be_visible()
+    page.locator(".jp-Notebook .cm-content").first.click()
+    page.keyboard.press("Control+Enter")
+    walk_through_a_study(page)
