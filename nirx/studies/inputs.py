@@ -34,7 +34,14 @@ def as_table(spectra: Any) -> xr.DataArray:
     """The spectra in memory, one a row."""
     if not isinstance(spectra, xr.DataArray) or spectra.ndim != 2 or "sample" not in spectra.dims:
         raise NirxError("A study needs a table of spectra along 'sample'. Make one with nirx.read(path).")
-    return spectra.transpose("sample", ...).compute()
+    labels = spectra["sample"].values  # numbers, if there are none
+    if len(set(labels)) < len(labels):
+        raise NirxError(
+            "Some sample labels occur twice. Put them in the coordinate 'specimen' and give each spectrum a "
+            "label of its own, as nirx.read and nirx.spectra do."
+        )
+    labelled = spectra if "sample" in spectra.coords else spectra.assign_coords(sample=labels)
+    return labelled.transpose("sample", ...).compute()
 
 
 def column(spectra: xr.DataArray, name: Any, argument: str) -> pd.Series:

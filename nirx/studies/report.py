@@ -1,6 +1,6 @@
 """What running a study gives: its tables, figures, models and notes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any
@@ -28,7 +28,7 @@ class Report:
     source: str
     is_comparable: bool  # whether the published figures apply
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    figures: dict[str, list[Callable[..., Any]]] = field(default_factory=dict)
+    figures: dict[str, Sequence[Callable[..., Any]]] = field(default_factory=dict)
     captions: dict[str, str] = field(default_factory=dict)
     models: dict[Any, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -37,7 +37,7 @@ class Report:
         self.tables[name] = headed(table, self.source, published if self.is_comparable else None)
         self.captions[name] = caption
 
-    def add_figure(self, name: str, caption: str, panels: list[Callable[..., Any]]) -> None:
+    def add_figure(self, name: str, caption: str, panels: Sequence[Callable[..., Any]]) -> None:
         """Each panel is a call of some `.plot()`, made when the figure is asked for."""
         self.figures[name], self.captions[name] = panels, caption
 
@@ -52,7 +52,7 @@ class Report:
         """One of `figures`, or all of them. The options go to each panel."""
         import holoviews as hv
 
-        names = self.figures if name is None else [name]
+        names = self._in_order(self.figures) if name is None else [name]
         panels = [panel for key in names for panel in self._named(self.figures, key)]
         if len(panels) == 1:
             return panels[0](**options)
@@ -66,6 +66,12 @@ class Report:
                 f"There is no {name!r} here. Choose one of {list(parts)}; .notes has what is left out."
             )
         return parts[name]
+
+    @staticmethod
+    def _in_order(parts: Mapping[str, Any]) -> list[str]:
+        """The summary, then what the paper numbers, then the rest."""
+        numbered = sorted(name for name in parts if name[-1].isdigit())
+        return sorted(dict.fromkeys([*numbered, *parts]), key=lambda name: name != "Summary")
 
     def _heading(self) -> str:
         return self.title + (", on simulated data" if self.source == SIMULATED else "")
@@ -84,7 +90,10 @@ class Report:
         return [*remarks, *self.notes]
 
     def __repr__(self) -> str:
-        contents = [f"{name}: {self.captions[name]}" for name in (*self.tables, *self.figures)]
+        contents = [
+            f"{name}: {self.captions[name]}"
+            for name in (*self._in_order(self.tables), *self._in_order(self.figures))
+        ]
         summary = self.tables["Summary"].to_string(**DIGITS)
         return "\n".join([self._heading(), summary, "", *contents, "", *self._remarks()])
 
@@ -92,9 +101,9 @@ class Report:
         tables = "".join(
             f"<details{' open' * (name == 'Summary')}><summary>{escape(f'{name}: {self.captions[name]}')}"
             f"</summary>{self.tables[name].to_html(border=0, **DIGITS)}</details>"
-            for name in sorted(self.tables, key=lambda name: name != "Summary")
+            for name in self._in_order(self.tables)
         )
-        figures = "; ".join(f"{name!r}, {self.captions[name]}" for name in self.figures)
+        figures = "; ".join(f"{name!r}, {self.captions[name]}" for name in self._in_order(self.figures))
         remarks = "".join(
             f'<p style="margin:6px 0 0;opacity:.8">{escape(remark)}</p>'
             for remark in (f"Figures, for .plot(name): {figures}.", *self._remarks())

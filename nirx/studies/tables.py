@@ -18,7 +18,13 @@ def source_of(*spectra: xr.DataArray) -> str:
 
 def table_of(rows: Mapping[Any, Mapping[str, Any]], *levels: str) -> pd.DataFrame:
     """A row for each key, in their order. `levels` names the parts of a key."""
-    return pd.DataFrame(list(rows.values()), pd.Index(list(rows))).rename_axis(list(levels))
+    index = pd.Index(list(rows))
+    if (
+        len(levels) > 1
+    ):  # with levels in order of appearance, pandas takes the index as sorted and does not warn
+        codes, labels = zip(*(index.get_level_values(level).factorize() for level in range(len(levels))))
+        index = pd.MultiIndex(labels, codes)
+    return pd.DataFrame(list(rows.values()), index).rename_axis(list(levels))
 
 
 def headed(table: pd.DataFrame, source: str, published: pd.DataFrame | None = None) -> pd.DataFrame:

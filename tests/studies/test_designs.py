@@ -89,7 +89,7 @@ def test_lotus_spectra_vary_as_the_paper_describes(seed):
     kernels = simulated(lotus_seeds, seed)
     used = kernels.sel(wavenumber=slice(4000, 9000))
     variances = np.linalg.svd((used - used.mean("sample")).values[:, ::10], compute_uv=False) ** 2
-    assert variances[:2].sum() > 0.9 * variances.sum()
+    assert variances[:2].sum() / variances.sum() == pytest.approx(0.93, abs=0.02)
     by_origin = {
         condition: float(part.groupby("origin").mean().std("origin").mean())
         for condition, part in used.groupby("condition")

@@ -148,9 +148,7 @@ def add_spectra(report: Report, regions: dict[str, xr.DataArray], by: str | None
         derivative.nir.plot, title=f"Second derivative, {name}", ylabel="Second derivative", **look
     )
     report.add_figure("Figure 1", "the second derivative", [panel])
-    panels = [
-        partial(one.nir.plot, title=f"As measured, {name}", **look) for name, one in others or regions.items()
-    ]
+    panels = [partial(one.nir.plot, title=f"Raw, {name}", **look) for name, one in others or regions.items()]
     report.add_figure("Figure 2", "the spectra", panels)
 
 

@@ -30,7 +30,7 @@ def confidence() -> pd.DataFrame:
 
 
 def rmse_for(accuracy: float) -> float:
-    """The RMSE of the ±1 response that goes with this accuracy, for two normal classes of one size and spread.
+    """The RMSE of the ±1 response at this accuracy, for two normal classes of one size and spread.
 
     Their centres are then 2z SDs apart, where z is the normal quantile of the accuracy.
 
@@ -78,7 +78,7 @@ def shuffled(
     table = pd.DataFrame(rows).assign(
         **{"always the largest class": labels.value_counts(normalize=True).max()}
     )
-    table = table.agg(["mean", "std", "max"]).T.set_axis(["mean accuracy", "SD", "highest"], axis=1)
+    table = table.agg(["mean", "std", "max"]).T.set_axis(["mean accuracy", "SD", "highest"], axis=1).round(12)
     return headed(table, source_of(spectra))
 
 

@@ -45,7 +45,7 @@ def add_spectra(report: Report, spectra: xr.DataArray, by: str | None) -> None:
 
 
 def add_scan_precision(report: Report, scans: xr.DataArray, by: str | None) -> None:
-    """As in the paper, the mean of the standard deviations, which for pairs is a fifth below the pooled one."""
+    """As in the paper, the mean of the SDs, which for pairs is a fifth below the pooled SD."""
     if not is_repeated(scans, "specimen"):
         report.notes.append(
             "Figure 2 and the scans' precision are left out, as no specimen was scanned twice."
@@ -53,7 +53,7 @@ def add_scan_precision(report: Report, scans: xr.DataArray, by: str | None) -> N
         return
     is_rescanned = mean_of_scans(scans) is not scans
     keys = ["specimen", "subsample"] if is_rescanned else ["specimen"]
-    axis, parts = scans.dims[1], sources(scans, by)
+    axis, parts = str(scans.dims[1]), sources(scans, by)
     spreads = [
         pd.DataFrame(part.values).groupby([part[key].values for key in keys]).std().mean()
         for part in parts.values()

@@ -43,18 +43,23 @@ def run(
     target: one or more coordinates; by default the four textures.
     group: the coordinate whose rows stay together. The paper's splits part the spectra of a specimen, as None
         does. "auto" is None for the simulated stand-in and "specimen" for any other spectra.
-    by: the coordinate that gives the sample groups of Tables 1 and 3; by default `group`, if there is one.
+    by: the coordinate that gives the sample groups of Tables 1 and 3; by default the one named "group".
     ranges, regions: the bands to work in, and the bands (or number of equal parts) that the search combines.
     test_size: the share that the four splits of the MATLAB route test on.
     repeatability: the laboratory's, for each target. It gives the highest R² that can be reached.
     hidden, restarts: the layers of each size of network, and how often each is trained.
-    full: train networks for every target, split and pretreatment, not only for the first target with two of each.
+    full: train networks for every target, split and pretreatment, not only for the first target and two
+        splits and pretreatments.
     spectrometer: scans the simulated rice in place of the paper's.
     """
     inputs.check_source(spectra, spectrometer)
-    if not isinstance(hidden, list | tuple) or not hidden:
+    if (
+        not isinstance(hidden, list | tuple)
+        or not hidden
+        or not all(isinstance(h, list | tuple) for h in hidden)
+    ):
         raise NirxError(
-            f"hidden={hidden!r} names no networks. Give their layers, such as [(5, 10), (10, 10)]."
+            f"hidden={hidden!r} is no list of networks. Give the layers of each, such as [(5, 10), (10, 10)]."
         )
     is_own = spectra is None
     scans = inputs.as_table(
@@ -91,7 +96,7 @@ def run(
         for name, (split, method) in product(targets, paper.SPLITS.items())
     }
     report.add_table("Table 2", "the sets of the MATLAB route", set_statistics(sets, 0, "target", "split"))
-    recipes = paper.pretreatments(inputs.filter_width(spectra, paper.WINDOW))
+    recipes = pretreatments(report, spectra)
     add_pls(report, sets, recipes, group, seed)
     if not full:
         sets = {key: sets[key] for key in product(targets[:1], paper.NETWORK_SPLITS)}
@@ -148,6 +153,18 @@ def sample_groups(report: Report, spectra: xr.DataArray, by: str | None) -> dict
             f"Tables 1 and 3 leave out {small}, which have under {LEAST_SPECIMENS} specimens."
         )
     return {name: part for name, part in parts.items() if name not in small} | {"all": spectra}
+
+
+def pretreatments(report: Report, spectra: xr.DataArray) -> dict[str, Recipe]:
+    """The paper's ten, less any that these spectra do not allow, such as dividing by a mean of zero."""
+    recipes = paper.pretreatments(inputs.filter_width(spectra, paper.WINDOW))
+    for name in [name for name in recipes if name not in paper.NETWORK_PRETREATMENTS]:
+        try:
+            recipes[name].apply(spectra)
+        except NirxError as error:
+            del recipes[name]
+            report.notes.append(f"The pretreatment {name!r} is left out. {error}")
+    return recipes
 
 
 def opus_split(spectra: xr.DataArray, target: str, group: str | None) -> tuple[xr.DataArray, xr.DataArray]:
@@ -214,7 +231,7 @@ def add_networks(
         product(sets.items(), recipes, hidden), "Networks"
     ):
         networks = routes.train(cal, target, recipes[name], size, restarts, group, seed)
-        layers[label := str(size).strip("([,])")] = size
+        layers[label := ", ".join(map(str, size))] = size
         rows[target, split, name, label] = routes.best_of(routes.restart_scores(networks, cal, test, target))
     levels = ("target", "split", "pretreatment", "hidden")
     table = table_of(rows, *levels)
@@ -259,4 +276,4 @@ def add_summary(report: Report) -> None:
 
     ours = gathered(*(report[name][report.source] for name in ("Table 3", "PLS ranges", "Best network")))
     theirs = gathered(paper.TABLE_3, paper.PLS_RANGES, paper.BEST_NETWORK)
-    report.add_table("Summary", "r² on the test sets; the best PLS is the highest of ten", ours, theirs)
+    report.add_table("Summary", "r² on the test sets; the best PLS is the highest there", ours, theirs)

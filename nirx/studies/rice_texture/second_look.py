@@ -16,7 +16,7 @@ from nirx.studies.tables import headed, over_seeds, source_of, table_of
 
 
 def ceilings(n_pairs: int = 4) -> pd.DataFrame:
-    """The published highest R², its 95% interval if the repeatability rests on `n_pairs`, and by reproducibility."""
+    """The published highest R², its 95% interval from `n_pairs` duplicates, and that by reproducibility."""
     from scipy.stats import chi2
 
     check_amount("n_pairs", n_pairs, least=1)
