@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -158,11 +158,21 @@ def write(spectra: xr.DataArray, path: Path) -> None:
     file.to_netcdf(path, engine="h5netcdf")
 
 
+def check_root(file: Path | BinaryIO) -> None:
+    """Fail on a damaged root group here. If h5netcdf meets it, its clean-up prints a traceback later."""
+    import h5py
+
+    with h5py.File(file, "r") as root:
+        list(root.attrs)
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[xr.Dataset]:
     # Given a path, xarray would go on sharing the handle of a file that has since been replaced.
     with path.open("rb") as stream:
         classic = stream.read(3) == CLASSIC
+        if not classic:
+            check_root(stream)
         stream.seek(0)
         engine: dict[str, Any] = {"engine": "h5netcdf", "phony_dims": "access"}
         if classic:

@@ -50,7 +50,7 @@ def with_references(spectra: xr.DataArray, table: pd.DataFrame) -> xr.DataArray:
     if "sample" not in spectra.dims:
         raise NirxError("references= joins values by sample id, and an image has none. Leave it out.")
     if (blank := table.index == "").any():
-        warn(f"{blank.sum()} rows of the references have no id and are left out.")
+        warn(f"The references have no id in {blank.sum()} of their rows. Such rows are left out.")
     table = without_doubles(table[~blank])
     rows = matching_rows(spectra, table.index)
     coords = {}
@@ -96,10 +96,10 @@ def matching_rows(spectra: xr.DataArray, ids: pd.Index) -> Array:
             "Name their column with id_column=, or take ids from file names with pattern='{specimen}_*'."
         )
     reports = [
-        f"{len(names)} {what}: {listing(names, most=10)}."
-        for what, names in (
-            ("spectra have no references", labels[rows < 0]),
-            ("references have no spectrum", unused),
+        f"{len(names)} {one if len(names) == 1 else many}: {listing(names, most=10)}."
+        for one, many, names in (
+            ("spectrum has no references", "spectra have no references", labels[rows < 0]),
+            ("reference has no spectrum", "references have no spectrum", unused),
         )
         if len(names)
     ]

@@ -77,6 +77,15 @@ def warn(message: str) -> None:
     warnings.warn(message, NirxWarning, skip_file_prefixes=(str(Path(__file__).parents[1]),))
 
 
+def counted(count: int, noun: str) -> str:
+    """A number with its noun.
+
+    >>> counted(1, "cell"), counted(2, "cell")
+    ('1 cell', '2 cells')
+    """
+    return f"{count} {noun}" + "s" * (count != 1)
+
+
 def damaged(cause: str) -> NirxError:
     return NirxError(f"The file is truncated or corrupt: {cause}. Copy or export it again.")
 
@@ -106,5 +115,7 @@ def choose[T](argument: str, wanted: Any, choices: dict[str, T]) -> T:
         return next(iter(choices.values()))
     if wanted is not None and str(wanted) in choices:
         return choices[str(wanted)]
-    problem = f"It has {len(choices)} {argument}s" if wanted is None else f"It has no {argument} {wanted!r}"
+    problem = (
+        f"It has {counted(len(choices), argument)}" if wanted is None else f"It has no {argument} {wanted!r}"
+    )
     raise NirxError(f"{problem}. Choose with {argument}= among {listing(choices, most=30)}.")

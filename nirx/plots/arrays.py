@@ -13,7 +13,7 @@ from nirx.plots.charts import Chart
 from nirx.plots.colors import DARK, PALETTE, Coloring, Columns
 from nirx.plots.dispatch import Drawing, call, draws
 from nirx.plots.maps import maps
-from nirx.plots.spectra import identity, spectra, value_label, worded
+from nirx.plots.spectra import identity, spectra, value_label
 from nirx.plots.text import short
 
 FLAGS = {"outlier": ("outlier", "circle"), "out_of_range": ("out of range", "square")}
@@ -126,21 +126,25 @@ def confusion(counts: xr.DataArray) -> list[Chart]:
     return [Chart("Confusion", "Predicted class", "Reference class", layers, options)]
 
 
-def curves(array: xr.DataArray) -> list[Chart]:
-    """Points over one dimension, joined if it is numbers; a colour for each step along a second."""
+def curves(array: xr.DataArray, color: Any = None) -> list[Chart]:
+    """Points over one dimension, joined if it is numbers in order; a colour for each step along a second."""
     along = "component" if "component" in array.dims else array.dims[0]
     table = array.transpose(..., along)
-    labels, name = table[along].values, worded(array.name or "value")
+    labels, name = table[along].values, value_label(array, "value")
     is_number = labels.dtype.kind in "fiu"
     x = labels.astype(float) if is_number else np.arange(len(labels), dtype=float)
+    is_ordered = is_number and bool((np.diff(x) > 0).all() or (np.diff(x) < 0).all())
     Y = np.atleast_2d(table.values).astype(float)
     series = table[table.dims[0]].values if table.ndim == 2 else [""]
-    layers = []
+    if color is not None and len(Y) > 1:
+        raise NirxError(f"The colours tell each {table.dims[0]} apart. For color=, choose one with da.sel.")
+    columns = {str(key): coord.values for key, coord in table.coords.items() if coord.dims == (along,)}
+    coloring, layers = Coloring.of(color, {"sample": labels} | columns), []
     for number, (label, y) in enumerate(zip(series, Y)):
-        color, notes = PALETTE[number % len(PALETTE)], {str(along): labels}
+        shade, notes = PALETTE[number % len(PALETTE)], {str(along): labels}
         notes |= {str(table.dims[0]): np.full(len(x), label)} if table.ndim == 2 else {}
-        layers += [marks.curve(x, y, color=color)] if is_number else []
-        layers += marks.points(x, y, ("", name), notes, color=color, label=short(label))
+        layers += [marks.curve(x, y, color=shade)] if is_ordered else []
+        layers += marks.points(x, y, ("", name), notes, coloring, shade, short(label))
     options = {} if is_number else marks.ticks(labels)
     options |= marks.whole_ticks(labels) if along == "component" and is_number else {}
     return [Chart(name, "Component" if along == "component" else str(along), name, layers, options)]

@@ -8,7 +8,7 @@ from typing import Any
 
 import xarray as xr
 
-from nirx.core.errors import NirxError, check_choice, listing
+from nirx.core.errors import NirxError, check_choice, check_count, listing
 from nirx.core.results import Result
 from nirx.models.model import SIMULATED
 from nirx.models.training import Origin, Training
@@ -36,7 +36,7 @@ def draws(kind: type) -> Callable[[Drawing], Drawing]:
 
     def register(drawing: Drawing) -> Drawing:
         def finished(thing: Any, *args: Any, **options: Any) -> Any:
-            frame = {name: options.pop(name) for name in FRAME_OPTIONS if name in options}
+            frame = {name: frame_option(name, options.pop(name)) for name in FRAME_OPTIONS if name in options}
             display.prepare()
             charts = call(drawing, thing, *args, **options)
             return display.for_current_backend(compose(charts, is_simulated(thing), frame))
@@ -45,6 +45,22 @@ def draws(kind: type) -> Callable[[Drawing], Drawing]:
         return drawing
 
     return register
+
+
+def frame_option(name: str, value: Any) -> Any:
+    """The option as HoloViews takes it. HoloViews would refuse it only later, when the plot is shown."""
+    if name in ("title", "xlabel", "ylabel"):
+        return "" if value is None else str(value)
+    if name in ("xlim", "ylim"):
+        try:
+            low, high = (None, None) if value is None else value
+            return tuple(None if end is None else float(end) for end in (low, high))
+        except (TypeError, ValueError):
+            raise NirxError(f"{name}={value!r} is not a range. Give its two ends, such as (0, 5).") from None
+    if name in ("width", "height") and value is not None:
+        check_count(name, value)
+        return int(value)
+    return value
 
 
 def options_of(drawing: Drawing) -> list[str]:

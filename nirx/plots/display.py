@@ -44,7 +44,8 @@ def prepare() -> None:
         cell and cell == scripts_loaded_in.get("cell") and shell.execution_count != scripts_loaded_in["run"]
     )
     if hv.Store.current_backend == "bokeh" and (not scripts_loaded_in or was_cleared):
-        hv.extension("bokeh", logo=False)
+        # HoloViews would override PANEL_INLINE, which plots need behind a URL prefix such as Binder's.
+        hv.extension("bokeh", logo=False, inline=import_module("panel").config.inline)
         scripts_loaded_in.update(cell=cell, run=shell.execution_count)
 
 

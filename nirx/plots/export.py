@@ -1,5 +1,6 @@
 """Any plot as a PNG, SVG or PDF file, drawn by matplotlib with no browser."""
 
+import os
 from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
@@ -35,6 +36,8 @@ PAPER: Any = {
 
 def save_figure(plot: Any, path: PathLike, dpi: int = 300, size: tuple[float, float] | None = None) -> None:
     """Write a plot as PNG, SVG or PDF, by the file's ending. `size` is the width and height in inches."""
+    if not isinstance(path, str | os.PathLike):
+        raise NirxError("Give the plot first and then the file's name: nirx.save_figure(plot, 'figure.pdf').")
     ending = Path(path).suffix.lower().removeprefix(".")
     if ending not in FORMATS:
         raise NirxError(f"Cannot tell the format of {path}. End its name with one of {listing(FORMATS)}.")

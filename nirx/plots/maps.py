@@ -1,5 +1,6 @@
 """Images and prediction maps."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,19 +18,24 @@ MOST_PIXELS = 1000  # along a side
 MOST_MAPS = 6
 
 
-def maps(image: xr.DataArray, color: Any = None, at: float | None = None) -> list[Chart]:
-    """The mean signal, or that of the channel nearest `at`, or the coordinate or array `color`."""
+def maps(image: xr.DataArray, color: Any = None, at: float | None = None, clim: Any = None) -> list[Chart]:
+    """The mean signal, or that of the channel nearest `at`, or the coordinate or array `color`.
+
+    `clim` is the low and the high end of the colour bar.
+    """
     title = name = value_label(image)
     spectral = next((dim for dim in UNITS if dim in image.dims), None)
     if color is not None:
         image = layer_of(image, color)
-        title = name = str(image.name or "colour")
+        title = name = worded(image.name or "colour")
     elif at is not None:
         axis = Axis.of(image)
         if not isinstance(at, int | float | np.number) or not axis.values[0] <= at <= axis.values[-1]:
             raise NirxError(f"at={at!r} is not on the axis, {axis}. Give a position inside it.")
         image = image.isel({axis.name: int(np.abs(image[axis.name].values - at).argmin())})
         title = f"{name} at {float(image[axis.name]):g} {axis.unit}".strip()
+    if image.dtype == bool and image.name in ("outlier", "out_of_range") and "t2" in image.coords:
+        image = image.astype(object).where(image["t2"].notnull())  # a masked pixel's flag is False
     stride = -(-max(image.sizes["y"], image.sizes["x"]) // MOST_PIXELS)
     if stride > 1:
         image = numbered(image).isel(y=slice(None, None, stride), x=slice(None, None, stride))
@@ -38,7 +44,7 @@ def maps(image: xr.DataArray, color: Any = None, at: float | None = None) -> lis
     note = f" (1 pixel in {stride**2} drawn)" if stride > 1 else ""
     others = [dim for dim in image.dims if dim not in ("y", "x")]
     if not others:
-        return [one_map(image, title + note, name)]
+        return [one_map(image, title + note, name, clim)]
     if len(others) > 1 or image.sizes[others[0]] > MOST_MAPS:
         raise NirxError(
             f"That is more than {MOST_MAPS} maps. Choose some along {listing(others)} with da.isel."
@@ -46,7 +52,10 @@ def maps(image: xr.DataArray, color: Any = None, at: float | None = None) -> lis
     labels = image[others[0]].values
     return [
         one_map(
-            image.isel({others[0]: place}), f"{worded(others[0])} {label}{note}", worded(image.name or name)
+            image.isel({others[0]: place}),
+            f"{worded(others[0])} {label}{note}",
+            worded(image.name or name),
+            clim,
         )
         for place, label in enumerate(labels)
     ]
@@ -78,11 +87,24 @@ def numbered(image: xr.DataArray) -> xr.DataArray:
     return image
 
 
-def one_map(image: xr.DataArray, title: str, name: str) -> Chart:
+def color_limits(clim: Any, is_numbers: bool) -> tuple[float, float]:
+    if not is_numbers:
+        raise NirxError("clim= sets a scale for numbers, and this is a map of classes. Leave it out.")
+    with suppress(TypeError, ValueError):
+        low, high = map(float, clim)
+        if -np.inf < low < high < np.inf:
+            return low, high
+    raise NirxError(f"clim={clim!r} is not a scale. Give its low and its high end, such as (5, 20).")
+
+
+def one_map(image: xr.DataArray, title: str, name: str, clim: Any) -> Chart:
     image = numbered(image.reset_coords(drop=True)).transpose("y", "x")
     x, y = image["x"].values.astype(float), image["y"].values.astype(float)
-    coloring, style = Coloring(name, image.values.ravel()), {}
+    coloring = Coloring(name, image.values.ravel())
+    style: dict[str, Any] = {}
     values = coloring.numbers()
+    if clim is not None:
+        style = {"clim": color_limits(clim, is_numbers=values is not None)}
     if values is None:
         codes, labels = coloring.classes()
         values, count = np.where(codes < 0, np.nan, codes), max(len(labels), 1)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from html import escape
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,8 @@ def report(model: Model, path: PathLike, test: xr.DataArray | None = None) -> No
         raise NirxError(
             f"A report is of a model, not a {type(model).__name__}. Give one, such as da.nir.pls(...)."
         )
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise NirxError(f"A report is a web page, so end {path} in .html. A browser can print it as PDF.")
     tested = [paragraph("No test set was given, so nothing here is an independent check.")]
     tested = tested if test is None else list(test_section(model, test))
     figures = list(figure_section(model))  # first, as the summary gives a nested error once it is known

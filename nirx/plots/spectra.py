@@ -31,13 +31,13 @@ NAMES = {
 def worded(name: Any) -> str:
     """A name of nirx's own as a label."""
     text = str(name).replace("_", " ")
-    return NAMES.get(name, text[:1].upper() + text[1:])
+    return NAMES.get(name, text.capitalize() if text.islower() else text)  # "pH" stays as it is
 
 
-def value_label(array: xr.DataArray) -> str:
+def value_label(array: xr.DataArray, unnamed: str = "signal") -> str:
     if array.name == "predicted":
         return f"Predicted {array.attrs.get('target', '')}".strip()
-    return worded(array.attrs.get("signal") or array.name or "signal")
+    return worded(array.attrs.get("signal") or array.name or unnamed)
 
 
 def identity(columns: Columns, rows: Array | slice = slice(None)) -> Columns:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nirx.io.scans import counted
 from nirx.models.permutation import PermutationTest
 from nirx.plots import arrays, evaluations, marks
 from nirx.plots.charts import Chart
@@ -49,7 +50,7 @@ def permutation_test(result: PermutationTest) -> list[Chart]:
     shuffles = marks.histogram(result.shuffled.values)
     top = shuffles.range("y1")[1]
     layers = [shuffles, marks.curve([result.error] * 2, [0, top], "the model", RED, line_width=2.5)]
-    title = f"{result.shuffled.size} shuffles of the reference values: p = {result.p_value:.2g}"
+    title = f"{counted(result.shuffled.size, 'shuffle')} of the reference values: p = {result.p_value:.2g}"
     return [Chart(title, worded(result.shuffled.name), "Shuffles", layers, {"ylim": (0, 1.05 * top)})]
 
 
@@ -72,7 +73,9 @@ def control_chart(result: ControlChart, color: Any = None) -> list[Chart]:
         )
     layers += marks.points(x, y, ("", name), notes, Coloring.of(color, columns))
     layers += marks.rings(x[columns["alarm"] != ""], y[columns["alarm"] != ""], "alarm")
-    state = "in control" if result.in_control else f"alarms at {result.alarms.size} of {len(y)} points"
+    state = (
+        "in control" if result.in_control else f"alarms at {result.alarms.size} of {counted(len(y), 'point')}"
+    )
     return [Chart(f"Control chart: {state}", order, name, layers, marks.ticks(labels, longest=20, most=12))]
 
 

@@ -136,7 +136,13 @@ def test_references_join_by_id_and_not_by_order(spectra_file, save):
 @pytest.mark.parametrize(
     ("rows", "report", "fat"),
     [
-        ("7,1\nNA,2\nc,3", "no references: '007'.*no spectrum: '7'", [np.nan, 2, 3]),
+        (
+            "7,1\nNA,2\nc,3",
+            "1 spectrum has no references: '007'.*1 reference has no spectrum: '7'",
+            [np.nan, 2, 3],
+        ),
+        ("7,1\n8,2\nc,3", "2 spectra have no references.*2 references have no spectrum", [np.nan, np.nan, 3]),
+        ("007,1\nNA,2\nc,3\n,4", "no id in 1 of their rows", [1, 2, 3]),
         ("007,1\nNA,2\nc,3\nc,3", "'c' more than once", [1, 2, 3]),
         ("007,<0.1\nNA,2\nc,3", "'<0.1'", [np.nan, 2, 3]),
     ],

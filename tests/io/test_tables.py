@@ -152,7 +152,7 @@ def test_two_columns_are_one_spectrum_named_after_the_file(save, text):
         ("id\t1100\t1102\na\t1,234\t2,345", "decimal="),
         ("id,1100,1102\na,0.1,0.2\nb,#DIV/0!,0.2", "Line 3 has '#DIV/0!' in column 2"),
         ("id,1100,1102,1104\na,0.1,0.2,0.3\nb,0.1", "Line 3 has 2 cells"),
-        ("id,1100,1102\ns1,0.1,0.2\ns2", "Line 3 has 1 cells"),
+        ("id,1100,1102\ns1,0.1,0.2\ns2", "Line 3 has 1 cell where"),
         ("id,1100,1102\na,0,1,0,2", "more cells"),
         ("id,1100,11o2,1104\na,0.1,0.2,0.3", "'11o2'"),
         ("id,1100,1100\na,0.1,0.2", "1100 more than once"),

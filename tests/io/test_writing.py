@@ -1,4 +1,6 @@
 import csv
+import gc
+import sys
 import tracemalloc
 import zipfile
 
@@ -161,3 +163,14 @@ def test_a_failed_write_leaves_the_old_file(spectra, save, tmp_path, name, value
     with pytest.raises(nirx.NirxError):
         write(spectra.assign_coords(odd=("sample", np.full(len(NAMES), value))), path)
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+def test_a_damaged_netcdf_root_leaves_no_stray_traceback(spectra, tmp_path, save, monkeypatch):
+    write(spectra, tmp_path / "a.nc")
+    content, strays = (tmp_path / "a.nc").read_bytes(), []
+    monkeypatch.setattr(sys, "unraisablehook", strays.append)
+    for start in (100, 200, 300):
+        with pytest.raises(nirx.NirxError, match="corrupt"):
+            nirx.read(save(content[:start] + b"\xff" * 8 + content[start + 8 :], "damaged.nc"))
+    gc.collect()
+    assert not strays

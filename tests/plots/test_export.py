@@ -127,3 +127,8 @@ def test_a_notebook_shows_pictures_or_bokeh(monkeypatch):
         assert len(json.dumps(output)) < 80_000
     assert any("application/vnd.holoviews_load.v0+json" in output.data for output in live.outputs)
     assert "application/vnd.holoviews_exec.v0+json" in live.outputs[-1].data
+
+
+def test_swapped_arguments_are_named(meat):
+    with pytest.raises(nirx.NirxError, match="plot first"):
+        nirx.save_figure("a.png", meat[:2].nir.plot())

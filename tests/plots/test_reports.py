@@ -84,3 +84,9 @@ def test_a_refusal_leaves_the_old_report(pls, meat, tmp_path):
     with pytest.raises(nirx.NirxError, match="of a model"):
         report(meat, path)
     assert path.read_text() == "old"
+
+
+def test_a_report_is_not_written_under_the_ending_of_another_format(pls, tmp_path):
+    with pytest.raises(nirx.NirxError, match="is a web page"):
+        report(pls, tmp_path / "fat.pdf")
+    assert not list(tmp_path.iterdir())

@@ -221,3 +221,53 @@ def test_an_image_of_one_line_is_drawn(cube, drawn):
 def test_refusals_name_the_remedy(meat, draw, message):
     with pytest.raises(nirx.NirxError, match=message):
         draw(meat)
+
+
+def test_a_channel_against_a_coordinate_is_joined_only_if_that_is_in_order(meat, drawn):
+    channel = meat.sel(wavelength=930).swap_dims(sample="fat")
+    shown = drawn(channel.nir.plot())
+    np.testing.assert_array_equal(shown.points(), [channel.fat, channel])
+    assert shown.labels == ("fat", "Absorbance") and not shown.glyphs("Line")
+    assert drawn(channel.drop_duplicates("fat").sortby("fat").nir.plot()).glyphs("Line")
+
+
+def test_a_masked_pixel_has_no_flag(cube, pls, drawn):
+    cube = cube.copy()
+    cube[0, 1], cube[2, 2] = np.nan, cube[2, 2, ::-1].values
+    prediction = pls.predict(cube)
+    expected = np.where(prediction.isnull(), np.nan, prediction.outlier)
+    for figure in (prediction.nir.plot("outlier"), plot(pls.predict(cube.chunk(y=1)).outlier)):
+        shown = drawn(figure)
+        np.testing.assert_array_equal(shown.column("Image", "image")[0], expected)
+        assert shown.color_bar.major_label_overrides == {0: "False", 1: "True"}
+
+
+def test_maps_share_a_scale_and_have_worded_titles(cube, pls, drawn):
+    truth = ("y", "x"), np.ones((3, 4))
+    prediction = pls.predict(cube[1:].pad(y=(1, 0))).assign_coords(true_fat=truth, pH=truth)
+    for color, title in ((None, "Predicted fat"), ("t2", "T²"), ("true_fat", "True fat"), ("pH", "pH")):
+        shown = drawn(prediction.nir.plot(color, clim=[0, 50]))
+        mapper = shown.color_bar.color_mapper
+        assert (shown.title, mapper.low, mapper.high) == (title, 0, 50)
+    for clim in (5, (2, 1), (0, np.nan), (1, 2, 3)):
+        with pytest.raises(nirx.NirxError, match="low and its high end"):
+            prediction.nir.plot(clim=clim)
+    with pytest.raises(nirx.NirxError, match="map of classes"):
+        prediction.nir.plot("outlier", clim=(0, 1))
+
+
+def test_one_series_of_points_takes_a_colour(meat, drawn):
+    channels = meat[:9].sel(wavelength=[930, 950]).rename(wavelength="band").swap_dims(sample="fat")
+    shown = drawn(channels[:, 0].nir.plot("protein"))
+    np.testing.assert_array_equal(shown.column("Scatter", "color"), channels.protein)
+    with pytest.raises(nirx.NirxError, match="choose one"):
+        channels.nir.plot("protein")
+
+
+def test_the_frame_takes_lists_and_numbers_and_refuses_at_once(meat, drawn):
+    shown = drawn(meat[:2].nir.plot(title=2026, xlim=[900, 950], ylim=(0, None), width=np.int64(500)))
+    assert (shown.title, shown.figure.width, shown.figure.y_range.start) == ("2026", 500, 0)
+    assert (shown.figure.x_range.start, shown.figure.x_range.end) == (900, 950)
+    for name, value in {"xlim": 5, "ylim": (1, 2, 3), "width": "big", "height": 2.5}.items():
+        with pytest.raises(nirx.NirxError, match=name):
+            meat[:2].nir.plot(**{name: value})

@@ -168,7 +168,7 @@ def typed_columns(columns: dict[str, list[str]], decimal: str = ".") -> dict[str
             result[note] = np.where(np.isin(np.arange(len(cells)), remarks), text_column(cells), "")
             warn(
                 f"The column {name!r} has {texts} among its numbers. "
-                f"Those {len(remarks)} count as missing, and their text is kept in {note!r}."
+                f"Such cells ({len(remarks)} here) count as missing, and their text is kept in {note!r}."
             )
     return result
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from nirx.core.errors import NirxError
-from nirx.io.scans import check_size
+from nirx.io.scans import check_size, counted
 from nirx.io.tables.cells import LIKE_THOUSANDS, MISSING, NUMBER, number
 from nirx.numerics.arrays import Array
 
@@ -76,8 +76,9 @@ class Grid:
                 width = self.lines[row].count(self.delimiter) + 1
                 if width < stop:
                     raise NirxError(
-                        f"{self.place(row)} has {width} cells where {stop} are needed, so the file is "
-                        "truncated or that line is broken. Complete or remove it, or export the file again."
+                        f"{self.place(row)} has {counted(width, 'cell')} where {stop} are needed, so the "
+                        "file is truncated or that line is broken. Complete or remove it, "
+                        "or export the file again."
                     )
                 *left, rest = self.lines[row].split(self.delimiter, first)
                 middle, *right = rest.rsplit(self.delimiter, width - stop)

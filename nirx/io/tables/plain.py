@@ -9,7 +9,7 @@ import pandas as pd
 from nirx.core.errors import NirxError
 from nirx.core.files import PathLike, atomic
 from nirx.io.content import codec_name
-from nirx.io.scans import Options, naming
+from nirx.io.scans import Options, counted, naming
 from nirx.io.tables.cells import (
     ALWAYS_TEXT,
     NUMBER,
@@ -46,7 +46,7 @@ def text_columns(path: Path, options: Options, keep_text: bool = False) -> tuple
     for row in range(header + 1, len(rows)):
         if len(rows[row]) > width:
             raise NirxError(
-                f"{grid.place(row)} has {len(rows[row])} cells, but the header {width}. "
+                f"{grid.place(row)} has {counted(len(rows[row]), 'cell')}, but the header {width}. "
                 "Put quotes around cells that hold the separator, or give each column a heading."
             )
     headings, *body = (cells + [""] * (width - len(cells)) for cells in rows[header:])
