@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nirx.core.errors import NirxError, NirxWarning, listing
+from nirx.core.errors import NirxError, NirxWarning, counted, listing
 from nirx.numerics.arrays import Array
 
 SIZE_LIMIT = 10**9  # bytes that one call loads, counted on disk and again in memory
@@ -75,15 +75,6 @@ def check_size(n_bytes: float, what: str = "Its content") -> None:
 def warn(message: str) -> None:
     """Warn at the user's line."""
     warnings.warn(message, NirxWarning, skip_file_prefixes=(str(Path(__file__).parents[1]),))
-
-
-def counted(count: int, noun: str) -> str:
-    """A number with its noun.
-
-    >>> counted(1, "cell"), counted(2, "cell")
-    ('1 cell', '2 cells')
-    """
-    return f"{count} {noun}" + "s" * (count != 1)
 
 
 def damaged(cause: str) -> NirxError:

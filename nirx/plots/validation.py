@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nirx.io.scans import counted
+from nirx.core.errors import counted
 from nirx.models.permutation import PermutationTest
 from nirx.plots import arrays, evaluations, marks
 from nirx.plots.charts import Chart

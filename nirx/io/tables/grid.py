@@ -13,8 +13,8 @@ from io import BytesIO
 import numpy as np
 import pandas as pd
 
-from nirx.core.errors import NirxError
-from nirx.io.scans import check_size, counted
+from nirx.core.errors import NirxError, counted
+from nirx.io.scans import check_size
 from nirx.io.tables.cells import LIKE_THOUSANDS, MISSING, NUMBER, number
 from nirx.numerics.arrays import Array
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from nirx.core.errors import NirxError
+from nirx.core.errors import NirxError, counted
 from nirx.core.files import PathLike, atomic
 from nirx.io.content import codec_name
-from nirx.io.scans import Options, counted, naming
+from nirx.io.scans import Options, naming
 from nirx.io.tables.cells import (
     ALWAYS_TEXT,
     NUMBER,
