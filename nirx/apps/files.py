@@ -67,15 +67,14 @@ class Upload(ReactiveHTML):
     multiple = param.Boolean()
     status = param.String("Drop here, or click to choose", doc="HTML, which Panel sanitises.")
     value = param.Parameter(precedence=-1, doc="Pairs of name and content; None after too large an upload.")
-    piece = param.List(
-        doc="From the browser: a serial number, this piece's place, their count, and its text."
-    )
+    piece = param.List(doc="A serial number, this piece's place, their count, and its text.")
     received = param.Integer()
 
     _template = """
     <label id="zone" style="display:block;position:relative;box-sizing:border-box;width:100%;padding:8px;
       border:2px dashed #999;border-radius:6px;text-align:center">
-      <strong id="heading" style="display:block"></strong><span id="words" style="overflow-wrap:anywhere"></span>
+      <strong id="heading" style="display:block"></strong>
+      <span id="words" style="overflow-wrap:anywhere"></span>
       <input id="input" type="file" onchange="${script('choose')}"
         style="position:absolute;inset:0;width:100%;height:100%;opacity:0;cursor:pointer" />
     </label>"""

@@ -228,10 +228,12 @@ class App(pn.viewable.Viewer):
                 with self.in_words(told, self.current), warnings.catch_warnings():
                     warnings.simplefilter("ignore", nirx.NirxWarning)  # computing has told them
                     panes = self.current.view(self.current.script.values)  # type: ignore[union-attr]
-            self.draw(panes, told)
-            if self.score and self.current.script:
-                self.compute_through(self.steps[-1], told, quietly=True)
-            self.finish(told)
+            with self.in_words(told, self.current):
+                self.draw(panes, told)
+                if self.score and self.current.script:
+                    self.compute_through(self.steps[-1], told, quietly=True)
+                self.finish()
+            self.messages.object = "".join(told)
         finally:
             self.is_working, self.progress.object = False, ""
 
@@ -286,8 +288,7 @@ class App(pn.viewable.Viewer):
             self.main.objects = panes
             self.messages.object = "".join(told)
 
-    def finish(self, told: list[str]) -> None:
-        self.messages.object = "".join(told)
+    def finish(self) -> None:
         self.strip.object = page.message(self.score(self.results)) if self.score else ""
         if self.show_code.value:
             self.main.objects = [page.html(page.listing(self.code), "code")]

@@ -111,8 +111,8 @@ class Load(Step):
             paths = {}
             for kind, kept in self.uploads.items():
                 if copies := files.written(kept, Path(folder, kind)):
-                    names, copies = (list(kept), copies) if len(kept) > 1 else (*kept, *copies)
-                    paths[kind] = Traced(repr(names), copies)
+                    is_one = len(kept) == 1
+                    paths[kind] = Traced(repr(*kept), *copies) if is_one else Traced(repr([*kept]), copies)
 
             def without_folder(words: Any) -> str:
                 for kind in self.uploads:
@@ -187,7 +187,7 @@ class Choose(Step):
             name, value = self["part"]
             script.let("spectra", script["spectra"].isel(sample=script["spectra"][name].isin([value])))
         self.notes += [
-            f"Scans of one specimen differ in {name}. They are mixed in one model, unless you choose under “Use”."
+            f"Scans of one specimen differ in {name}. One model mixes them, unless you choose under “Use”."
             for name in names
             if is_text(spectra[name]) and differs_within_specimens(script.values["spectra"], name)
         ]
@@ -242,6 +242,7 @@ class Inspect(Step):
         self.excluded.append((list(ids), self["reason"].strip() or "no reason given"))
 
     def compute(self, script: Script) -> None:
+        self.flagged = []  # until the view has shown which they are
         for ids, reason in self.excluded:
             present = set(script.values["spectra"]["sample"].values.tolist())
             if ids := [one for one in ids if one in present]:

@@ -164,7 +164,7 @@ class Fit(Step):
     def __init__(
         self, settings: dict[str, dict[str, Any]] | None = None, finer: Traced | None = None
     ) -> None:
-        """`settings` holds further arguments for each verb. `finer(grid, best)` gives an LS-SVM a second grid."""
+        """`settings` holds further arguments for each verb. `finer(grid, best)` is an LS-SVM's next grid."""
         super().__init__(
             model=widgets.Select(label="Model", options=MODELS),
             cv=widgets.Select(label="Cross-validation", options=FOLDS, value=10),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from html import escape
+from numbers import Integral
 from typing import Any
 
 from panel import widgets
@@ -41,9 +42,9 @@ class Study:
             not isinstance(spectrometer, nirx.Spectrometer) or isinstance(spectrometer, type)
         ):
             raise nirx.NirxError(f"{spectrometer!r} is no spectrometer. Give an object with scan(specimen).")
-        if not isinstance(seed, int) or seed < 0:
+        if not isinstance(seed, Integral) or seed < 0:
             raise nirx.NirxError(f"seed must be a whole number of at least 0, not {seed!r}.")
-        scan = Scan(self, spectrometer, seed)
+        scan = Scan(self, spectrometer, int(seed))
         middle = [
             Preprocess(),
             Split(self.stratify, self.sizes),

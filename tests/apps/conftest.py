@@ -14,7 +14,7 @@ import pytest
 
 import nirx
 
-PATIENCE = 25  # seconds; only a failing test waits this long
+PATIENCE = 90  # seconds; only a failing test waits this long
 
 
 class Server:

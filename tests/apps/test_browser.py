@@ -23,6 +23,9 @@ import nirx, panel
 apps = {{name: lambda name=name: getattr(nirx.studies, name).app().layout for name in {STUDIES}}}
 panel.serve(apps, address="localhost", show=False)
 """
+WATCH_PROGRESS = """({shadowRoot}) => new MutationObserver(() => {
+    window.sawProgress ||= shadowRoot.textContent.includes("Working")
+}).observe(shadowRoot, {childList: true, subtree: true})"""
 SERVE_WORKBENCH = """
 import weakref, nirx, nirx.apps.server
 
@@ -88,7 +91,9 @@ def walk_through_a_study(page):
     expect(page.locator(score)).to_contain_text("(simulated)")
     at_first = page.locator(score).text_content()
     turn_to(page, "Preprocess")
+    page.locator(".nirx-progress").evaluate(WATCH_PROGRESS)
     changes(page, score, lambda: page.get_by_label("Scatter correction").select_option("None"))
+    assert page.evaluate("window.sawProgress")
     turn_to(page, "Select bands")
     changes(page, score, lambda: drag_a_band(page))
     expect(page.get_by_label("Ranges")).to_have_value(re.compile(r"^\d+-\d+$"))
@@ -186,7 +191,7 @@ def test_large_uploads_arrive_or_are_refused_and_a_closed_page_leaves_nothing(be
     bench.said("released 250 701")
 
 
-def test_in_jupyterlab_under_a_prefix_as_on_binder(chromium, launch, visit, tmp_path, meat_files):
+def test_in_jupyterlab_under_a_prefix_as_on_binder(chromium, launch, visit, tmp_path):
     (first_lesson,) = (
         name for name in json.loads((ROOT / "binder/workspace.json").read_text())["data"] if ".ipynb" in name
     )
@@ -222,3 +227,4 @@ def test_in_jupyterlab_under_a_prefix_as_on_binder(chromium, launch, visit, tmp_
     page.locator(".jp-Notebook .cm-content").first.click()
     page.keyboard.press("Control+Enter")
     walk_through_a_study(page)
+    expect(page.get_by_text("could not load resources")).to_have_count(0)

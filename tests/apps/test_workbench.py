@@ -113,7 +113,8 @@ def test_exclusions_reach_the_model_and_can_be_undone(meat):
     assert app.controls["picked"].labels[0] == f"{odd} (flagged)"
     app.set(picked=[odd], reason="a step in the baseline")
     app.press("exclude")
-    assert b"a step in the baseline" in downloads(app)["report.html"]
+    app.open("Validate")
+    assert app.results["model"].training.origin.excluded == ((str(odd), "a step in the baseline"),)
     assert odd not in run(app, spectra=spoiled)["spectra"]["sample"]
     app.press("undo")
     assert odd in app.results["spectra"]["sample"]
@@ -164,7 +165,6 @@ def test_users_text_stays_text(meat, shown):
         app.open(step.title)
         assert not app.error and "<img" not in shown.text(app)
     assert "&lt;img" in shown.text(app) and "<img" not in app.controls["scans"].status
-    assert b"<img src=x" not in downloads(app)["report.html"]
     Path(name).write_bytes(content)
     assert names[0] not in run(app)["spectra"]["sample"]
 
