@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from nirx import NirxError, SimulatedSpectrometer
+from nirx.simulate import truth
 from nirx.studies import rice_texture as study
 from nirx.studies.rice_texture import paper, routes, second_look
 
@@ -42,15 +43,16 @@ def test_the_best_network_is_chosen_without_the_test_set(report):
 
 
 def test_finds_nothing_without_the_effect():
-    def mean_r2(effect, seed):
-        rice = study.simulate(seed, effect)[:, ::5].drop_vars("group")
-        found = study.run(rice, target="hardness", group="brand", **QUICK)
+    def mean_r2(target, seed):
+        rice = study.simulate(seed, effect=0)[:, ::5].drop_vars("group")
+        water = truth(study.specimens(seed, effect=0)).water[rice.specimen.values].to_numpy()
+        found = study.run(rice.assign_coords(water=("sample", water)), target=target, group="brand", **QUICK)
         columns = {"PLS": "r²", "Table 3": "r²", "Networks": "r², median"}
         return [found[name]["simulated", column].mean() for name, column in columns.items()]
 
     # A test set has only nine brands, so one simulation says little.
-    assert np.mean([mean_r2(0, seed) for seed in range(3)], axis=0).max() < 0.05
-    assert mean_r2(1.2, 0)[0] > 0.3
+    assert np.mean([mean_r2("hardness", seed) for seed in range(3)], axis=0).max() < 0.05
+    assert min(mean_r2("water", 0)) > 0.5  # the same models do find what is there
 
 
 def test_takes_any_spectrometer():
