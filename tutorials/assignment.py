@@ -150,5 +150,5 @@ def main(arguments: list[str]) -> None:
 if __name__ == "__main__":
     try:
         main(sys.argv[1:])
-    except nirx.NirxError as error:
+    except (nirx.NirxError, OSError) as error:
         sys.exit(str(error))
