@@ -19,7 +19,7 @@ type Ranges = list[tuple[float, float]]
 
 BY_HAND = {"Whole spectrum": "all", "My own": "own"}
 SEARCHES = {
-    "Peaks of independent components": "ica",
+    "Peaks of ICA": "ica",
     "Moving window": "moving_window",
     "Interval PLS": "ipls",
 }

@@ -27,7 +27,7 @@ SCATTER = {  # the verb and its arguments
 }
 SPLITS = {
     "Kennard-Stone": "kennard_stone",
-    "Kennard-Stone picks the test set": "kennard_stone_test",
+    "Kennard-Stone, test first": "kennard_stone_test",
     "DUPLEX": "duplex",
     "DUPLEX in pairs": "duplex_pairs",
     "Random": "random",
@@ -37,8 +37,8 @@ MODELS = {
     "PLS": "pls",
     "LS-SVM": "lssvm",
     "Neural network": "ann",
-    "Search pretreatments and regions": "optimize",
-    "Automatic: the best, averaged": "calibrate",
+    "PLS with a region search": "optimize",
+    "Automatic": "calibrate",
 }
 FOLDS = {"5 folds": 5, "10 folds": 10, "Leave one out": "loo", "Monte Carlo: 100 × 30%": "monte_carlo"}
 SEARCH_VIEWS = {"pls": "rmsecv", "lssvm": "surface", "optimize": "rmsecv", "calibrate": "leaderboard"}
@@ -186,7 +186,7 @@ class Fit(Step):
             options["task"] = found["task"]
         if verb == "ann":
             options["hidden"] = (self["neurons"], *options.get("hidden", ())[1:])
-        options["cv"] = NIRX.MonteCarlo(100, test_size=0.3) if self["cv"] == "monte_carlo" else self["cv"]
+        options["cv"] = self.folds()
         fit = partial(
             getattr(script["cal"].nir, verb), script["target"], recipe=script["recipe"], **found["grouping"]
         )
@@ -197,6 +197,12 @@ class Fit(Step):
                 script.let(name, self.finer(options[name], getattr(script["coarse"], name)))
             model = fit(**options | {"gamma": script["gamma"], "sigma2": script["sigma2"]})
         script.let("model", model.best if verb == "optimize" else model)
+
+    def folds(self) -> Any:
+        if isinstance(self["cv"], str) and self["model"] != "pls":
+            self.notes.append("So many splits would take minutes with this model. It uses 10 folds instead.")
+            return 10
+        return NIRX.MonteCarlo(100, test_size=0.3) if self["cv"] == "monte_carlo" else self["cv"]
 
     def summary(self, model: Any) -> Any:
         return model.cv

@@ -97,6 +97,13 @@ def test_a_control_computes_only_what_depends_on_it():
     assert app.results["search"] is before["search"] and app.results["model"] is not before["model"]
 
 
+def test_a_slow_model_falls_back_on_ten_folds_and_says_so(shown):
+    app = lotus_seeds.app()
+    app.open("Fit")
+    app.set(model="lssvm")
+    assert "cv=10" in app.code and "10 folds instead" in shown.text(app)
+
+
 def test_progress_shows_while_a_step_computes(monkeypatch):
     app, seen = lotus_seeds.app(), []
     compute = steps.Fit.compute
