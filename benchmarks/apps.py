@@ -20,6 +20,7 @@ TYPED |= {"pattern": "{day}", "id_column": "sample", "encoding": "utf-8"}
 NEEDS = {  # the settings under which a control applies
     "window": {"filter": "Smoothing"},
     "n_independent": {"selection": "ica"},
+    "height": {"selection": "ica"},
     "width": {"selection": "moving_window"},
     "window_components": {"selection": "moving_window"},
     "limit": {"selection": "moving_window"},

@@ -72,6 +72,7 @@ class SelectBands(Step):
         super().__init__(
             selection=widgets.Select(label="Bands", options=BY_HAND | (SEARCHES if searches else {})),
             n_independent=widgets.IntSlider(label="Independent components", start=2, end=8, value=4),
+            height=widgets.FloatSlider(label="Cut peaks at height", start=0.1, end=0.9, step=0.1, value=0.5),
             width=widgets.IntSlider(label="Window (points)", start=5, end=101, step=2, value=19),
             window_components=widgets.IntSlider(label="Components in a window", start=1, end=5, value=2),
             limit=widgets.FloatInput(
@@ -85,7 +86,7 @@ class SelectBands(Step):
 
     def arrange(self) -> None:
         windows = dict.fromkeys(("width", "window_components", "limit"), self["selection"] == "moving_window")
-        self.show_only(n_independent=self["selection"] == "ica", **windows)
+        self.show_only(**windows, **dict.fromkeys(("n_independent", "height"), self["selection"] == "ica"))
 
     def choose(self, text: str) -> None:
         self.controls["bands"].value = text
@@ -125,10 +126,11 @@ class SelectBands(Step):
             size = {"width": self["width"], "max_components": self["window_components"]}
             script.let("search", cal.moving_window(target, **size, **options))
         self.search = script.values["search"]
-        if self["selection"] != "ica":
-            self.notes.append(
-                "These bands have seen the reference values: cross-validation now flatters the model."
-            )
+        if self["selection"] == "ica":
+            return script["search"].bands(height=round(self["height"], 2))
+        self.notes.append(
+            "These bands have seen the reference values: cross-validation now flatters the model."
+        )
         if self["selection"] == "moving_window" and self["limit"]:
             if (least := float(self.search.rmse.isel(component=-1).min())) < self["limit"]:
                 return script["search"].bands(threshold=self["limit"])

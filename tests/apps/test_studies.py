@@ -79,6 +79,12 @@ def test_the_papers_settings():
     assert texture["recipe"] == rice_texture.paper.PRETREATMENTS["smoothing + SNV"]
 
 
+def test_the_irradiated_rice_app_starts_with_the_model_that_run_reports():
+    table = irradiated_rice.run(target="starch")["Table 3"]
+    rmsep = irradiated_rice.app().results["evaluation"].rmsep
+    assert np.isclose(table.select_dtypes("number"), rmsep, rtol=1e-9).any()
+
+
 def test_the_papers_settings_undo_every_change():
     app = lotus_seeds.app()
     at_first = app.code

@@ -20,6 +20,7 @@ STUDY = Study(
         "test_percent": TEST_PERCENT,
         "selection": "ica",
         "n_independent": paper.N_ICA,
+        "height": paper.PEAK_HEIGHT,
         "model": "lssvm",
         "cv": paper.FOLDS,
     },
