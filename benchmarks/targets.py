@@ -61,7 +61,9 @@ def tall_pls():
 
     def theirs():
         with contextlib.redirect_stdout(io.StringIO()):
-            found = FastPLS(2, **UNSCALED).cross_validate(da.values, da.a.values, 20, folds, squares, None, 1, 0)
+            found = FastPLS(2, **UNSCALED).cross_validate(
+                da.values, da.a.values, 20, folds, squares, None, 1, 0
+            )
         return np.sqrt(sum(found.values()) / len(da))
 
     def ours():
@@ -85,7 +87,9 @@ def search():
     axis, folds = da.nir.snv().nir.recipe.fitted.axis, list(cv.split(da))
     # The peer has no preprocessing, so it gets that ready made and untimed.
     recipes = map(nirx.Recipe, usual_pretreatments(axis).values())
-    treated = [[recipe.apply(da[train]).nir.recipe.apply(da).values for train, _ in folds] for recipe in recipes]
+    treated = [
+        [recipe.apply(da[train]).nir.recipe.apply(da).values for train, _ in folds] for recipe in recipes
+    ]
 
     def theirs():
         errors = []
@@ -147,7 +151,9 @@ def kennard():
     def check(ours, theirs):  # the peer autoscales and starts from another point, so the sets only overlap
         assert len(ours) == len(theirs) and np.isin(ours, theirs).mean() > 0.85
 
-    return Workload("Kennard-Stone, 5,000 x 700", lambda: da.nir.split()[0]["sample"], "kennard-stone", theirs, 10, check)
+    return Workload(
+        "Kennard-Stone, 5,000 x 700", lambda: da.nir.split()[0]["sample"], "kennard-stone", theirs, 10, check
+    )
 
 
 def preprocessing():
@@ -161,9 +167,19 @@ def preprocessing():
         assert abs(np.corrcoef(ours[0], theirs[0])[0, 1]) > 0.99
 
     snv, n4m = StandardNormalVariate(), "nirs4all-methods"
-    yield Workload("SNV, 10,000 x 1,000", da.nir.snv, "chemotools", lambda: snv.fit_transform(X), 3, population_sd)
-    yield Workload("Savitzky-Golay, 10,000 x 1,000", lambda: da.nir.savgol(15, deriv=1), n4m, lambda: savgol.fit_transform(X), 1.5)
-    yield Workload("MSC, 10,000 x 1,000", da.nir.msc, n4m, lambda: scatter.MSC().fit_transform(X), 1.2, same_shape)
+    yield Workload(
+        "SNV, 10,000 x 1,000", da.nir.snv, "chemotools", lambda: snv.fit_transform(X), 3, population_sd
+    )
+    yield Workload(
+        "Savitzky-Golay, 10,000 x 1,000",
+        lambda: da.nir.savgol(15, deriv=1),
+        n4m,
+        lambda: savgol.fit_transform(X),
+        1.5,
+    )
+    yield Workload(
+        "MSC, 10,000 x 1,000", da.nir.msc, n4m, lambda: scatter.MSC().fit_transform(X), 1.2, same_shape
+    )
 
 
 def importing():

@@ -63,7 +63,9 @@ class Workload:
         self.check(ours, theirs)
         ratio = min(default, single) / seconds
         missed = " (missed)" * (ratio < self.target)
-        return f"| {self.name} | {1000 * seconds:.3g} | {self.peer} | {ratio:.3g}x | {self.target:g}x{missed} |"
+        return (
+            f"| {self.name} | {1000 * seconds:.3g} | {self.peer} | {ratio:.3g}x | {self.target:g}x{missed} |"
+        )
 
 
 def report(workloads, words):

@@ -7,7 +7,7 @@ from nirx import accessor, datasets
 from nirx.core.assignments import band_assignments
 from nirx.core.errors import NirxError, NirxWarning
 from nirx.core.files import tutorials_folder
-from nirx.core.spectra import spectra
+from nirx.core.spectra import SIGNALS, spectra
 from nirx.io import read
 from nirx.io.saved import load_model
 from nirx.models.verdicts import max_r2, williams
@@ -17,6 +17,7 @@ from nirx.validation.comparison import compare
 from nirx.validation.control import control_chart
 
 __all__ = [
+    "SIGNALS",
     "KFold",
     "LeaveOneOut",
     "MonteCarlo",

@@ -20,7 +20,7 @@ from nirx.models.lssvm import LSSVM, LSSVMModel
 from nirx.models.method import Method
 from nirx.models.network import ANN, NetworkModel
 from nirx.models.pca import PCA, PCAModel
-from nirx.models.simca import SIMCA, SimcaModel, members_of
+from nirx.models.simca import SIMCA, SimcaModel
 from nirx.models.training import Training
 from nirx.recipe import Recipe
 from nirx.sampling import rows, splits
@@ -216,8 +216,7 @@ class Accessor(Verbs[xr.DataArray]):
         seed: int = 0,
     ) -> SimcaModel:
         """A model of each class, or of those in `classes`, meant to accept `level` of its members."""
-        members, target = members_of(self._spectra, target, classes)
-        return SIMCA(n_components, level).calibrate(members, target, cv, recipe, group, seed)
+        return SIMCA(n_components, level, classes).calibrate(self._spectra, target, cv, recipe, group, seed)
 
     def calibrate(
         self,

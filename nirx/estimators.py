@@ -152,7 +152,7 @@ def specimens(groups: Any) -> dict[str, Array]:
 
 
 def setting_names(definition: Any) -> list[str]:
-    return [part.name for part in fields(definition) if part.name not in ("learned", "target")]
+    return [part.name for part in fields(definition) if part.name not in ("learned", "target", "classes")]
 
 
 def adapt(name: str, base: type, definition: Any, **more: Any) -> None:

@@ -82,6 +82,12 @@ class TestAModelCarriesItsPreprocessing:
         np.testing.assert_allclose(model.predict(new), cal.nir.msc().nir.pls("amount", 4).predict(new))
         assert "kept the fitted reference" in repr(model)
 
+    def test_the_instrument_may_have_converted_to_absorbance(self, cal, new):
+        model = (10**-cal).assign_attrs(signal="reflectance").nir.to_absorbance().nir.snv().nir.pls("amount")
+        np.testing.assert_allclose(
+            model.predict(new), model.predict((10**-new).assign_attrs(signal="reflectance"))
+        )
+
     def test_no_verb_leaves_the_signal_stale(self, cal):
         reflectance = (100 * 10**-cal).assign_attrs(signal="reflectance_percent")
         assert reflectance.nir.to_absorbance().attrs["signal"] == "absorbance"
@@ -131,6 +137,11 @@ class TestReplicatesStayTogether:
             cal, test = spectra.nir.split(method, target="amount")
             assert len(cal) + len(test) == len(spectra) and len(test)
             assert not set(cal.amount.values) & set(test.amount.values)
+
+    def test_replicates_along_a_second_dimension(self, cal):
+        days = xr.concat([cal, cal + 1e-4], "day")
+        for spectra in (days, days.drop_vars("sample")):
+            assert spectra.nir.pls("amount").cv.n_specimens == 40
 
     def test_another_group(self, cal):
         first, second = cal.nir.split("random", group="batch")
@@ -288,7 +299,7 @@ class TestNoSilentNaN:
         holes = cal.assign_coords(amount=cal.amount.where(np.arange(40) >= 3))
         model = holes.nir.pls("amount", 4)
         np.testing.assert_allclose(model.predict(new), cal[3:].nir.pls("amount", 4).predict(new))
-        assert "3 spectra have no reference value" in repr(model)
+        assert "reference value: 3 spectra" in repr(model)
         assert model.evaluate(new.assign_coords(amount=new.amount.where(np.arange(12) > 0))).n == 11
 
     @pytest.mark.parametrize("value", [np.nan, np.inf])

@@ -23,7 +23,7 @@ def parser() -> argparse.ArgumentParser:
     command.add_argument("-o", "--output", help="a .csv or .xlsx file; by default the results are printed")
     command.add_argument("--append", action="store_true", help="add to the results that the file holds")
     command.add_argument("--unit", choices=("nm", "cm-1"), help="for files that do not state it")
-    command.add_argument("--signal", help="such as absorbance, for files that do not state it")
+    command.add_argument("--signal", choices=nirx.SIGNALS, help="for files that do not state it")
     command.set_defaults(run=predict)
 
     command = commands.add_parser("app", help="open the calibration workbench in a browser")

@@ -12,7 +12,7 @@ import nirx
 def copy_course(folder: Path) -> None:
     """Add what is missing. A file that is there may hold a student's work, so it stays."""
     course = nirx.tutorials_folder()
-    wanted = [file for file in sorted(course.iterdir()) if file.suffix in (".ipynb", ".md", ".png")]
+    wanted = [file for file in sorted(course.iterdir()) if file.is_file() and file.name != "refresh.py"]
     missing = [file for file in wanted if not (folder / file.name).exists()]
     try:
         folder.mkdir(parents=True, exist_ok=True)

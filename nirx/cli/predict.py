@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,7 @@ def predict(
     table = pd.DataFrame(rows, columns=COLUMNS).assign(predicted_at=now)
     failed = table[table["status"] == "error"]
     for file, message in dict(zip(failed["file"], failed["message"])).items():
-        print(f"{file}: {message}", file=sys.stderr)
+        print(message if Path(file).name in message else f"{file}: {message}", file=sys.stderr)
     if output is None:
         print(
             table.drop(columns=["t2", "q", "predicted_at"])
@@ -50,16 +51,17 @@ def predict(
         )
     else:
         write_table(table if earlier is None else pd.concat([earlier, table], ignore_index=True), output)
-        print(f"{len(table) - len(failed)} results and {len(failed)} errors written to {output}.")
+        print(f"Wrote {output}. Results: {len(table) - len(failed)}. Errors: {len(failed)}.")
     return int(len(failed) > 0)
 
 
 def load_models(first: str, paths: list[str]) -> tuple[dict[str, Any], list[str]]:
     """The models at the start of the arguments, and the rest. Spectra can be netCDF files too."""
-    names = [first]
-    while len(paths) > 1 and paths[0].lower().endswith(".nc") and not holds_spectra(paths[0]):
-        names, paths = [*names, paths[0]], paths[1:]
-    models = {name: nirx.load_model(name) for name in names}
+    models = {first: nirx.load_model(first)}
+    with suppress(nirx.NirxError):  # what does not load counts as a scan, and gets its own row
+        while len(paths) > 1:
+            models[paths[0]] = nirx.load_model(paths[0])
+            paths = paths[1:]
     for name, model in models.items():
         if not hasattr(model, "predict") or not model.target.names:
             raise nirx.NirxError(
@@ -68,12 +70,12 @@ def load_models(first: str, paths: list[str]) -> tuple[dict[str, Any], list[str]
     return models, paths
 
 
-def holds_spectra(path: str) -> bool:
-    try:
-        nirx.read(path)
-    except nirx.NirxError:
-        return False
-    return True
+def results_in(path: Path) -> pd.DataFrame | None:
+    """The table that an earlier run wrote, or None for any other file."""
+    with suppress(nirx.NirxError):
+        if set(COLUMNS) <= set((table := read_table(path)).columns):
+            return table
+    return None
 
 
 def earlier_results(output: str | None, append: bool) -> pd.DataFrame | None:
@@ -86,8 +88,7 @@ def earlier_results(output: str | None, append: bool) -> pd.DataFrame | None:
         or not Path(output).expanduser().stat().st_size
     ):
         return None
-    table = read_table(output)
-    if not set(COLUMNS) <= set(table.columns):
+    if (table := results_in(Path(output))) is None:
         raise nirx.NirxError(f"{output} exists and is not a table of results. Choose another name with -o.")
     return table if append else None
 
@@ -100,10 +101,11 @@ def rows_of_file(file: Path, models: dict[str, Any], unit: str | None, signal: s
     try:
         spectra = nirx.read(file, unit, signal)
     except nirx.NirxError as error:
-        yield failure(error)
+        if results_in(file) is None:
+            yield failure(error)
         return
-    if spectra.ndim > 2:
-        yield failure("This is an image. Predict it in Python, with model.predict.")
+    if spectra.ndim > 1 and (spectra.ndim > 2 or "sample" not in spectra.dims):
+        yield failure("This is not a table of samples. Predict it in Python, with model.predict.")
         return
     spectra = spectra if spectra.ndim == 2 else spectra.expand_dims("sample")
     for name, model in models.items():

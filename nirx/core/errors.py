@@ -32,3 +32,12 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
 def check_count(name: str, value: Any, least: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise NirxError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def counted(count: int, noun: str) -> str:
+    """A number with its noun.
+
+    >>> counted(1, "cell"), counted(2, "cell"), counted(2, "spectrum")
+    ('1 cell', '2 cells', '2 spectra')
+    """
+    return f"{count} {noun if count == 1 else 'spectra' if noun == 'spectrum' else noun + 's'}"

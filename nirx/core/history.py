@@ -149,7 +149,16 @@ def entry(chain: Chain, rows: Rows) -> tuple[int, Array | None]:
     else:
         raise NirxError(difference(done, chain))
     position = len(own)
-    check_signal(own.axis.signal, chain.axis.signal)
+    cut = past_selections(chain, 0)
+    if (
+        not position
+        and cut < len(chain)
+        and chain.steps[cut].converts
+        and own.axis.signal == chain.axes[cut + 1].signal != chain.axis.signal
+    ):
+        position = cut + 1  # the instrument's software has made the conversion
+    else:
+        check_signal(own.axis.signal, chain.axis.signal)
     if conversions < len(done):
         given, wanted = done.axes[conversions], chain.axes[conversions - skipped]
         if not given.same_grid(wanted) or {given.name, wanted.name} == {"wavelength", "wavenumber"}:

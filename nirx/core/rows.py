@@ -27,7 +27,9 @@ class Rows:
             raise NirxError("There are no spectra here. Check the selection that was meant to pick them.")
         self.labels = spectra[self.axis.name].values
         self.descending = len(self.labels) > 1 and bool((self.labels[1:] < self.labels[:-1]).all())
-        self.is_image = len(self.dims) > 1 or bool({"x", "y"} & set(self.dims))
+        self.is_image = "sample" not in self.dims and (
+            len(self.dims) > 1 or bool({"x", "y"} & set(self.dims))
+        )
         self.is_lazy = is_lazy(spectra.data)
 
     @cached_property
@@ -58,9 +60,20 @@ class Rows:
             str(name): np.asarray(variable.to_base_variable().set_dims(sizes).values).reshape(-1)
             for name, variable in self.coords.variables.items()
         }
-        if "sample" not in columns or self.is_image:
+        if "sample" in self.dims and "sample" not in columns:
+            columns["sample"] = np.indices(self.shape)[self.dims.index("sample")].ravel()
+        elif "sample" not in columns or self.is_image:
             columns["sample"] = np.arange(int(np.prod(self.shape)))
         return columns
+
+    def flat(self, values: Any) -> Any:
+        """Values laid out like the rows, such as a map, as one for each row. Anything else stays as it is."""
+        if isinstance(values, xr.DataArray) and set(values.dims) <= set(self.dims) and len(self.dims) > 1:
+            matched = values.reindex_like(self.spectra).variable.to_base_variable()
+            return matched.set_dims(dict(zip(self.dims, self.shape))).values.ravel()
+        if isinstance(values, np.ndarray) and values.shape == self.shape:
+            return values.ravel()
+        return values
 
     def name(self, row: int) -> str:
         """How a message refers to a row."""
@@ -68,7 +81,7 @@ class Rows:
         labels = {dim: self.spectra[dim].values[position] for dim, position in place.items()}
         if self.is_image:
             return "The pixel at " + ", ".join(f"{dim}={label}" for dim, label in labels.items())
-        label = next(iter(labels.values()), self.spectra.coords.get("sample"))
+        label = labels.get("sample", next(iter(labels.values()), self.spectra.coords.get("sample")))
         return "The spectrum" if label is None else f"Sample {str(np.asarray(label))!r}"
 
     def rebuild(self, values: Any, axis: Axis, attrs: dict[Hashable, Any]) -> xr.DataArray:

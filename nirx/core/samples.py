@@ -33,6 +33,11 @@ def strata(column: Array) -> Array:
     return numbers
 
 
+def ids_of(columns: dict[str, Array]) -> Array:
+    """The name of the specimen in each row."""
+    return columns.get("specimen", columns["sample"]).astype(str)
+
+
 def lookup(columns: dict[str, Array], name: str) -> Array:
     if not isinstance(name, str) or name not in columns:
         raise NirxError(
@@ -113,8 +118,7 @@ class Samples:
 
     @property
     def ids(self) -> Array:
-        """The name of the specimen in each row."""
-        return self.columns.get("specimen", self.columns["sample"]).astype(str)
+        return ids_of(self.columns)
 
     def take(self, rows: Array) -> "Samples":
         return replace(

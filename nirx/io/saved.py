@@ -12,6 +12,7 @@ import xarray as xr
 from nirx.core.errors import NirxError
 from nirx.core.files import PathLike, atomic
 from nirx.core.records import pack, unpack
+from nirx.io.netcdf import check_root
 from nirx.numerics.arrays import Array
 
 FORMAT = 1
@@ -50,6 +51,7 @@ def load_model(path: PathLike) -> Any:
         raise NirxError(f"There is no file {path}. Check the name and the folder.")
     damaged = f"{path} is damaged, or is not a nirx model. Copy it again, or save the model again."
     try:
+        check_root(Path(path).expanduser())
         stored = xr.load_dataset(path, engine="h5netcdf", decode_cf=False, phony_dims="sort")
         written_as = int(stored.attrs.get("nirx_model_format", 0))
     except Exception as error:  # HDF5 reports damage in many ways

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from nirx.core.errors import NirxError, check_choice
+from nirx.core.errors import NirxError, check_choice, counted
 from nirx.core.results import Result, Summary
-from nirx.models.targets import Target
+from nirx.core.samples import lookup
+from nirx.models.targets import Target, comparable
 from nirx.models.verdicts import williams
 from nirx.numerics.arrays import Array
 from nirx.numerics.statistics import regression_figures, wilson
@@ -24,7 +25,18 @@ LABELS = {
     "rpd": "RPD",
     "coverage": "inside their 95% interval",
 }
+OWN_NAMES = (
+    *("reference", "predicted", "response", "correct", "target"),
+    *("outlier", "t2", "q", "lower", "upper", "out_of_range"),
+)
 SHARES = ("accuracy", "sensitivity", "specificity")
+
+
+def check_grouping(columns: dict[str, Array], by: str | None) -> None:
+    if by is not None:
+        lookup(columns, by)
+    if by in OWN_NAMES:
+        raise NirxError(f"An evaluation has its own {by!r}. Rename yours first: da.rename({by}='my_{by}').")
 
 
 def figure(name: str, meaning: str) -> Any:
@@ -74,7 +86,7 @@ class Evaluation(Result):
     def confusion(self) -> xr.DataArray:
         """Counts of spectra, over `reference` and `predicted` class."""
         reference, predicted = self.labels()
-        known = [] if self.target.classes is None else self.target.classes.tolist()
+        known = [] if self.target.classes is None else comparable(self.target.classes, predicted)[0].tolist()
         rows, columns = (
             pd.unique(pd.Series([*known, *np.unique(found)])) for found in (reference, predicted)
         )
@@ -115,8 +127,7 @@ class Evaluation(Result):
         if self.target.classes is None:
             raise NirxError("This is an evaluation of values, not classes. See rmsep, bias and r2.")
         reference, predicted = (self.predictions[name].values for name in ("reference", "predicted"))
-        as_text = "U" in (reference.dtype.kind, predicted.dtype.kind)
-        return (reference.astype(str), predicted.astype(str)) if as_text else (reference, predicted)
+        return comparable(reference, predicted)
 
     @property
     def positives(self) -> Array:
@@ -190,7 +201,12 @@ class Evaluation(Result):
             [self.share(name, label, rows) for label in self.positives] for rows in self.groups.values()
         ]
         result = xr.DataArray(
-            shares, [(self.by or "group", list(self.groups)), ("class", self.positives)], name=name
+            shares,
+            [
+                (self.by or "group", list(self.groups)),
+                ("positive" if self.by == "class" else "class", self.positives),
+            ],
+            name=name,
         )
         return result if self.by else result.isel(group=0, drop=True)
 
@@ -211,7 +227,9 @@ class Evaluation(Result):
         return facts
 
     def summary(self) -> Summary:
-        facts = {"spectra": f"{len(self.specimens)}, of {len(np.unique(self.specimens))} specimens"}
+        facts = {
+            "spectra": f"{len(self.specimens)}, of {counted(len(np.unique(self.specimens)), 'specimen')}"
+        }
         if "outlier" in self.predictions:
             facts["flagged as outliers"] = str(int(self.predictions["outlier"].sum()))
         title = f"{self.title} for {self.target}"

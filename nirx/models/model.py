@@ -1,7 +1,6 @@
 """A fitted model. It carries its preprocessing, and says of each prediction how far to trust it."""
 
 import warnings
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -13,31 +12,34 @@ import xarray as xr
 from nirx.core.apply import StepList, unmasked
 from nirx.core.axes import Axis
 from nirx.core.chain import Chain, rows_of, run_matrix
-from nirx.core.errors import NirxError, NirxWarning, listing
+from nirx.core.errors import NirxError, NirxWarning, counted, listing
 from nirx.core.files import PathLike
-from nirx.core.history import TRANSFERRED, entry
+from nirx.core.history import entry
 from nirx.core.records import record
 from nirx.core.results import SIMULATED, Result, Summary, marks
 from nirx.core.rows import Rows
-from nirx.core.samples import Samples, lookup
+from nirx.core.samples import Samples
 from nirx.core.steps import Kernel, describe
-from nirx.models import upkeep
-from nirx.models.evaluation import Evaluation
+from nirx.models import overlap, upkeep
+from nirx.models.evaluation import Evaluation, check_grouping
 from nirx.models.held_out import CrossValidation, HeldOut
 from nirx.models.method import Fit, Method
-from nirx.models.overlap import same_specimens
 from nirx.models.permutation import PermutationTest, permutation_test
 from nirx.models.prediction import Limits, Variables, as_variables, class_labels, labelled
-from nirx.models.targets import Target, has_reference, with_target
+from nirx.models.targets import Columns, Target, comparable, has_reference, with_references
 from nirx.models.training import Training
 from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import is_lazy
-from nirx.numerics.fingerprints import find, fingerprints
+from nirx.numerics.fingerprints import fingerprints
 from nirx.numerics.groups import means
 from nirx.numerics.statistics import rms
-from nirx.sampling.folds import KFold, Splitter
+from nirx.sampling.folds import SavedFolds, Splitter
 
 NESTED_IN_SUMMARY = 600  # with more spectra than this, showing a model does not start a nested search
+
+
+def left_out(count: int) -> str:
+    return f"Left out for want of a reference value: {counted(count, 'spectrum')}."
 
 
 @record
@@ -87,6 +89,11 @@ class Model(Result):
     def X(self) -> Any:
         """The calibration spectra as the predictor sees them."""
         return run_matrix(Chain(self.training.chain.end, self.fit.steps), self.training.X)
+
+    @property
+    def seen(self) -> Array:
+        """The fingerprints, after all the steps, of the spectra that the model has learned from."""
+        return self.training.seen if self.fit.seen is None else self.fit.seen
 
     def on_calibration(self, function: Kernel) -> Array:
         end = self.chain.end
@@ -175,7 +182,7 @@ class Model(Result):
     def run(self, rows: Rows, finish: Kernel | None, chain: Chain | None = None) -> tuple[Any, Array | None]:
         """Bring spectra to the end of the preprocessing, and then through `finish`."""
         chain = self.chain if chain is None else chain
-        if self.before is not None and TRANSFERRED in rows.spectra.attrs:
+        if self.before is not None and overlap.is_transferred(rows, self.before):
             chain = chain.tails[len(self.before)]
         position, channels = entry(chain, rows)
         result, prints = chain.tails[position].run_rows(rows, channels, finish)
@@ -216,9 +223,8 @@ class Model(Result):
         """Compare predictions with reference values: those of the model's own target, or of `target`."""
         rows = Rows(spectra)
         names = self.target.names
-        columns, _ = with_target(rows.columns(), list(names) if target is None else target, names)
-        if by is not None:
-            lookup(columns, by)
+        columns = self.references(rows, target)
+        check_grouping(columns, by)
         assess = self.fit.predictor.assess
         found = np.asarray(self.run(rows, lambda X: np.hstack([assess(X), fingerprints(X)]))[0])
         found = found.reshape(-1, found.shape[-1])
@@ -226,10 +232,10 @@ class Model(Result):
         used = numbers[has_reference(columns, names)[numbers]]
         assessed, prints = found[used, :-2], found[used, -2:]
         samples = Samples.of({name: column[used] for name, column in columns.items()}, prints)
-        notes = [*self.notes_on(spectra)]
+        notes = [*self.notes_on(spectra), *self.unknown_classes(samples)]
         if len(used) < len(numbers):
-            notes.append(f"{len(numbers) - len(used)} spectra have no reference value and were left out.")
-        if (familiar := self.familiar(rows, used, samples, prints)).any():
+            notes.append(left_out(len(numbers) - len(used)))
+        if (familiar := overlap.familiar(self, rows, used, samples, prints)).any():
             notes.append(
                 f"{familiar.sum()} of {len(used)} spectra ({listing(samples['sample'][familiar], most=3)}) are of "
                 "specimens that the model or its steps learned from, so these figures may be too good. "
@@ -241,17 +247,21 @@ class Model(Result):
             predictions, self.target, samples.specimens, by, "Evaluation", tuple(notes), int(familiar.sum())
         )
 
-    def familiar(self, rows: Rows, used: Array, samples: Samples, prints: Array) -> Array:
-        """A mask of the test rows that the model or its steps have learned from."""
-        training, X = self.training, None
-        found = find(prints, training.seen if self.fit.seen is None else self.fit.seen) >= 0
-        if not rows.is_lazy and (self.fit.steps or np.isin(samples.ids, training.samples.ids).any()):
-            own = Chain(self.chain.axis, self.chain.steps[: len(self.chain) - len(self.fit.steps)])
-            with suppress(NirxError):  # the spectra may be past that point already
-                X, _ = self.run(rows, None, own)
-                X = X.reshape(-1, X.shape[-1])[used]
-                found |= find(fingerprints(X), training.seen) >= 0
-        return found | same_specimens(training, samples, X)
+    def references(self, rows: Rows, target: Any) -> Columns:
+        """The metadata of new spectra, with their reference values."""
+        return with_references(rows.columns(), rows.flat(target), self.target.names)
+
+    def can_learn(self, columns: Columns) -> Array:
+        """A mask of the rows that `refit` adds."""
+        return has_reference(columns, self.target.names)
+
+    def unknown_classes(self, samples: Samples) -> list[str]:
+        if self.classes is None:
+            return []
+        unknown = np.setdiff1d(*comparable(self.target.reference(samples.columns), self.classes))
+        return [f"The model has no class {listing(unknown)}, so those spectra count as wrong."] * bool(
+            len(unknown)
+        )
 
     def beside_reference(self, values: Variables, samples: Samples) -> xr.Dataset:
         values = {"reference": self.target.reference(samples.columns)} | values
@@ -279,17 +289,17 @@ class Model(Result):
         """Correct the bias on check specimens, and the slope if `slope` is True or the data demand it."""
         return upkeep.adjust(self, check, slope, target)
 
-    def refit(self, more: xr.DataArray, target: Any = None) -> Self:
-        """The same procedure on the calibration spectra and these together."""
-        return upkeep.refit(self, more, target)
+    def refit(self, more: xr.DataArray, target: Any = None, cv: Any = None) -> Self:
+        """The same procedure on the calibration spectra and these together; with other folds if `cv` is given."""
+        return upkeep.refit(self, more, target, cv)
 
     def choose(self, spectra: xr.DataArray, n: int) -> xr.DataArray:
         """The `n` specimens worth sending to the laboratory: the farthest from those known, in order."""
         return upkeep.choose(self, spectra, n)
 
-    def with_transfer(self, transfer: Any) -> Self:
+    def with_transfer(self, transfer: Any, keep_adjustment: bool | None = None) -> Self:
         """The model for the other instrument of a transfer: it takes that instrument's raw spectra."""
-        return upkeep.with_transfer(self, transfer)
+        return upkeep.with_transfer(self, transfer, keep_adjustment)
 
     # Files
 
@@ -315,9 +325,13 @@ class Model(Result):
         training, limits = self.training, self.limits
         searched = self.scheme is not None and self.method.searches(training)
         nested = self.nested_held_out if self.has_nested or (searched and not spectra) else None
+        scheme = self.scheme
+        if not isinstance(
+            scheme, Splitter | SavedFolds | None
+        ):  # another library's splitter is code, but its folds are data
+            scheme = SavedFolds.of(training.folds(scheme), len(training), repr(scheme))
         if not spectra or is_lazy(training.source):
             training = replace(training, source=None)
-        scheme = self.scheme if isinstance(self.scheme, Splitter | None) else KFold()  # a foreign one is code
         return replace(self, training=training, scheme=scheme, known_nested=nested, known_limits=limits)
 
     # Showing it
@@ -357,7 +371,7 @@ class Model(Result):
             )
         notes = [*self.simulated_note, *origin.notes, *self.log]
         if origin.n_missing:
-            notes.append(f"{origin.n_missing} spectra have no reference value and were left out.")
+            notes.append(left_out(origin.n_missing))
         if origin.excluded:
             notes.append(f"Excluded: {listing(label for label, _ in origin.excluded)}.")
         if origin.group is None:

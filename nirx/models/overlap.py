@@ -1,14 +1,63 @@
 """Finding test spectra that are not new to a model."""
 
+import json
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 import pandas as pd
 
+from nirx.core.chain import Chain
+from nirx.core.errors import NirxError
+from nirx.core.history import TRANSFERRED
+from nirx.core.rows import Rows
 from nirx.core.samples import Samples
 from nirx.models.training import Training
 from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import is_lazy
+from nirx.numerics.fingerprints import find, fingerprints
+
+if TYPE_CHECKING:
+    from nirx.models.model import Model
 
 MOST_COMPARED = 100
+
+
+def familiar(model: "Model", rows: Rows, used: Array, samples: Samples, prints: Array) -> Array:
+    """A mask of the `used` rows that the model, its steps or a transfer have learned from."""
+    training, chain, X = model.training, model.chain, None
+
+    def after(n_steps: int) -> Array:
+        treated, _ = model.run(rows, None, Chain(chain.axis, chain.steps[:n_steps]))
+        return treated.reshape(-1, treated.shape[-1])[used]
+
+    found = find(prints, model.seen) >= 0
+    if TRANSFERRED in rows.spectra.attrs:
+        found |= np.isin(
+            samples["sample"].astype(str), json.loads(rows.spectra.attrs[TRANSFERRED])["standards"]
+        )
+    elif model.before is not None and not rows.is_lazy:
+        done, step = standardising(model.before)
+        with suppress(NirxError):  # here and below, the spectra may be past that point already
+            found |= find(fingerprints(after(done)), step.learned) >= 0
+    if not rows.is_lazy and (model.fit.steps or np.isin(samples.ids, training.samples.ids).any()):
+        with suppress(NirxError):
+            X = after(len(chain) - len(model.fit.steps))
+            found |= find(fingerprints(X), training.seen) >= 0
+    return found | same_specimens(training, samples, X)
+
+
+def standardising(transfer: Chain) -> tuple[int, Any]:
+    """The one step of a transfer that learned from the standards, and how many steps are done after it."""
+    return next((done, step) for done, step in enumerate(transfer.steps, start=1) if step.learned is not None)
+
+
+def is_transferred(rows: Rows, transfer: Chain) -> bool:
+    if TRANSFERRED not in rows.spectra.attrs:
+        return False
+    if json.loads(rows.spectra.attrs[TRANSFERRED])["by"] != standardising(transfer)[1].mark:
+        raise NirxError("These spectra went through another transfer than the model's. Pass the raw spectra.")
+    return True
 
 
 def same_specimens(training: Training, samples: Samples, X: Array | None) -> Array:
@@ -42,5 +91,7 @@ def same_specimens(training: Training, samples: Samples, X: Array | None) -> Arr
         elif X is not None and training.source is not None and not is_lazy(training.source):
             to_own, to_rivals = (np.linalg.norm(training.X[some] - X[row], axis=1) for some in (own, rivals))
             ranks.append(np.mean(to_rivals < to_own.mean()))
+        else:
+            ranks.append(0.0)  # without the spectra nothing speaks against the ids
     # By chance, the share of rivals that are nearer is uniform between 0 and 1.
     return found & bool(ranks and np.mean(ranks) <= max(0.5 - 0.7 / np.sqrt(len(ranks)), 0.05))

@@ -8,13 +8,14 @@ import xarray as xr
 
 from nirx.core.errors import NirxError, check_count, listing
 from nirx.core.records import record
+from nirx.core.rows import Rows
 from nirx.core.samples import Samples, is_missing
 from nirx.models.latent import most_components
 from nirx.models.method import Fit, Method
 from nirx.models.model import Model
 from nirx.models.prediction import Variables, class_labels
 from nirx.models.space import Space, check_rank
-from nirx.models.targets import as_labels, with_target
+from nirx.models.targets import Columns, as_labels, with_target
 from nirx.models.training import Training
 from nirx.numerics.arrays import Array
 from nirx.numerics.latent import Engine
@@ -22,6 +23,7 @@ from nirx.numerics.statistics import distance_limit, usual
 from nirx.sampling.folds import KFold
 from nirx.sampling.table import table
 
+MEMBER = "member"
 NONE = "none of these"
 EXPLAINED = 0.99  # of a class's variance, by the components that it gets unless told
 MOST_COMPONENTS = 10
@@ -71,7 +73,30 @@ class SimcaModel(Model):
         distances = xr.DataArray(
             1 - self.assess(spectra)[..., :-2], predicted.coords, (*predicted.dims, "class")
         )
-        return distances.assign_coords({"class": self.labels}).rename("distance").assign_attrs(predicted.attrs)
+        return (
+            distances.assign_coords({"class": self.labels}).rename("distance").assign_attrs(predicted.attrs)
+        )
+
+    def references(self, rows: Rows, target: Any) -> Columns:
+        """A model of one unnamed class takes all spectra to be members, unless told otherwise."""
+        columns = rows.columns()
+        if target is None and self.target.names == (MEMBER,) and MEMBER not in columns:
+            target = np.full(len(columns["sample"]), MEMBER)
+        return super().references(rows, target)
+
+    def can_learn(self, columns: Columns) -> Array:
+        method: Any = self.method
+        known = super().can_learn(columns)
+        if method.classes is not None:
+            known[known] = np.isin(as_labels(columns[self.target.names[0]][known]).astype(str), self.labels)
+        if not known.any():
+            raise NirxError(
+                f"None of these spectra is of the classes {listing(self.labels)}. Check their labels."
+            )
+        return known
+
+    def unknown_classes(self, samples: Samples) -> list[str]:
+        return []  # they are what it should reject
 
     def decided(self, response: Any, masked: Any = None) -> Variables:
         nearest = response.max(axis=-1)
@@ -104,14 +129,20 @@ class SIMCA(Method):
 
     n_components: int | None = None
     level: float = 0.95
+    classes: Any = None
 
     def __post_init__(self) -> None:
+        if self.classes is not None:
+            object.__setattr__(self, "classes", tuple(np.atleast_1d(self.classes).tolist()))
         if self.n_components is not None:
             check_count("n_components", self.n_components)
-        if not 0.5 <= self.level < 1:
+        if not isinstance(self.level, float) or not 0.5 <= self.level < 1:
             raise NirxError(
                 f"level is the share of a class to accept, from 0.5 to below 1, not {self.level!r}."
             )
+
+    def prepare(self, spectra: xr.DataArray, target: Any, *args: Any, **options: Any) -> Training:
+        return super().prepare(*members_of(spectra, target, self.classes), *args, **options)
 
     def fit(self, training: Training, scheme: Any) -> Fit:
         self.check_scheme(scheme)
@@ -154,7 +185,7 @@ class SIMCA(Method):
 def members_of(spectra: xr.DataArray, target: Any, classes: Any) -> tuple[xr.DataArray, Any]:
     """The spectra of the classes to model, and the target. Without one, all the spectra are one class."""
     if target is None:
-        return spectra.assign_coords(member=("sample", np.full(table(spectra).shape, "member"))), "member"
+        return spectra.assign_coords({MEMBER: ("sample", np.full(table(spectra).shape, MEMBER))}), MEMBER
     if classes is None:
         return spectra, target
     columns, (name, *_) = with_target(table(spectra).columns(), target)

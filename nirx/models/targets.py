@@ -13,12 +13,15 @@ from nirx.numerics.arrays import Array
 
 TASKS = ("regression", "classification")
 MOST_LABELS = 200
+UNNAMED = "unnamed target"
 
 type Columns = dict[str, Array]
 
 
 def with_target(columns: Columns, given: Any, names: tuple[str, ...] = ()) -> tuple[Columns, tuple[str, ...]]:
     """The columns and the names of the target among them. An array is added, under `names` if given."""
+    if isinstance(given, xr.Dataset):
+        raise NirxError("Give several targets as a list of coordinate names, or as a DataFrame.")
     listed = [given] if isinstance(given, str) else given
     if isinstance(listed, list | tuple) and listed and all(isinstance(name, str) for name in listed):
         is_labels = len(listed) == len(columns["sample"]) > 1 and listed[0] not in columns
@@ -34,11 +37,20 @@ def with_target(columns: Columns, given: Any, names: tuple[str, ...] = ()) -> tu
     elif not names and values.shape[1] == 1:
         name = given.name if isinstance(given, xr.DataArray | pd.Series) else None
         taken = name in columns and not pd.Series(columns[name]).equals(pd.Series(values[:, 0]))
-        names = (name if isinstance(name, str) and not taken else "target",)  # log(da.fat) is not fat
-    names = names or tuple(f"target_{number + 1}" for number in range(values.shape[1]))
+        names = (name if isinstance(name, str) and not taken else UNNAMED,)  # log(da.fat) is not fat
+    names = names or tuple(f"{UNNAMED} {number + 1}" for number in range(values.shape[1]))
     if len(names) != values.shape[1]:
         raise NirxError(f"Give a column of reference values for each of {listing(names)}.")
     return columns | dict(zip(names, values.T.copy())), names
+
+
+def with_references(columns: Columns, given: Any, names: tuple[str, ...]) -> Columns:
+    """The columns of new spectra, with the reference values for a model's `names`."""
+    if given is None and names and names[0].startswith(UNNAMED):
+        raise NirxError(
+            "The model learned from an array, so give these spectra's reference values as target=."
+        )
+    return with_target(columns, list(names) if given is None else given, names)[0] if names else columns
 
 
 def has_reference(columns: Columns, names: tuple[str, ...]) -> Array:
@@ -60,6 +72,12 @@ def as_labels(column: Array) -> Array:
     if column.dtype.kind == "f" and np.isfinite(column).all() and not (column % 1).any():
         return column.astype(int)
     return column if column.dtype.kind in "fiubU" else column.astype(str)
+
+
+def comparable(first: Array, second: Array) -> tuple[Array, Array]:
+    """Two sets of labels in one type: a file gives True as 1, or 1 as "1"."""
+    common = str if "U" in (first.dtype.kind, second.dtype.kind) else np.result_type(first, second)
+    return first.astype(common), second.astype(common)
 
 
 def as_values(column: Array, name: str) -> Array:
@@ -123,7 +141,7 @@ class Target:
                 "For measured values use pls or task='regression'."
             )
         if positive is not None:
-            chosen = classes.astype(str) == as_labels(np.array([positive])).astype(str)
+            chosen = np.equal(*comparable(classes, as_labels(np.array([positive]))))
             if len(classes) != 2 or not chosen.any():
                 raise NirxError(
                     f"positive={positive!r} must be one of two classes; they are {listing(classes)}."

@@ -12,7 +12,7 @@ import xarray as xr
 from nirx.core.apply import StepList, still_to_do, unmasked
 from nirx.core.axes import Axis
 from nirx.core.chain import Chain, fit_chain, run_checked, run_matrix, unnamed
-from nirx.core.errors import NirxError
+from nirx.core.errors import NirxError, counted
 from nirx.core.history import History, Source, read_history
 from nirx.core.records import record
 from nirx.core.results import marks
@@ -64,7 +64,9 @@ class Training:
     ) -> "Training":
         rows = Rows(spectra)
         history = read_history(rows)
-        columns, names = with_target(rows.columns(), target) if describe_target else (rows.columns(), ())
+        columns, names = (
+            with_target(rows.columns(), rows.flat(target)) if describe_target else (rows.columns(), ())
+        )
         numbers = np.arange(len(columns["sample"]))[unmasked(rows)]
         used = numbers[has_reference(columns, names)[numbers]]
         columns = {name: column[used] for name, column in columns.items()}
@@ -80,7 +82,7 @@ class Training:
         samples = Samples.of(columns, prints, group)
         if samples.n_specimens < 3:
             raise NirxError(
-                f"{samples.n_specimens} specimen(s) are too few for a model. Measure at least 3, and for a useful "
+                f"A model cannot learn from {counted(samples.n_specimens, 'specimen')}: too few. Measure at least 3, and for a useful "
                 "one dozens. Replicates and identical spectra count as one."
             )
         source, start, notes = source_of(done, history.source, X, prints, used)
@@ -181,6 +183,11 @@ class Training:
         is_classes = self.target.classes is not None
         y = self.target.reference(self.samples.columns) if self.target.names else None
         y = y[:, 0] if y is not None and y.shape[1:] == (1,) else y
+        if is_classes and scheme is not None and y is not None and 1 < len(set(y)) >= self.samples.n_groups:
+            raise NirxError(
+                "Each class is one specimen or one group, so no fold could learn the class that it holds out. "
+                "Measure more specimens, or choose another group=."
+            )
         return make_folds(scheme, self.samples, self.X, y, is_classes)
 
     def then(self, steps: tuple[Step, ...], name: Callable[[int], str] = unnamed) -> "Training":
@@ -205,6 +212,12 @@ class Training:
 
     def part(self, rows: Array) -> "Training":
         """A calibration set that knows only these rows."""
+        if self.target.is_binary and not np.ptp(self.Y[rows]):
+            assert self.target.classes is not None
+            raise NirxError(
+                f"A fold holds out all of the class {str(self.target.classes[int(self.Y[rows[0], 0] < 0)])!r}, and "
+                "leaves nothing to learn it from. Measure more specimens of it."
+            )
         chain = Chain(self.chain.axis, self.chain.steps[: self.start] + self.refitted(rows).steps)
         return replace(self, chain=chain, source=self.source[rows], samples=self.samples.take(rows))
 

@@ -13,12 +13,12 @@ from nirx.core.axes import check_signal
 from nirx.core.chain import Chain
 from nirx.core.errors import NirxError, check_count
 from nirx.core.history import read_chain
-from nirx.core.samples import Samples, codes
+from nirx.core.samples import Samples, codes, ids_of, lookup
 from nirx.core.spectra import unique_labels
 from nirx.core.steps import describe
 from nirx.models.prediction import spread
 from nirx.models.space import Space
-from nirx.models.targets import Target, has_reference, with_target
+from nirx.models.targets import Target, has_reference
 from nirx.numerics import groups
 from nirx.numerics.arrays import Array
 from nirx.numerics.fingerprints import find, fingerprints
@@ -26,12 +26,14 @@ from nirx.numerics.latent import Engine
 from nirx.numerics.spread import euclidean, farthest_first
 from nirx.numerics.statistics import Line, interval_factor
 from nirx.preprocessing import Resample
+from nirx.sampling.folds import SavedFolds, splitter
 from nirx.sampling.rows import exclusions
 from nirx.sampling.table import samples_of, table
 
 if TYPE_CHECKING:
     from nirx.models.model import Model
 
+ADDED = " (added)"
 LEAST_CHECKS = 3
 NOVELTY_COMPONENTS = 10
 
@@ -47,7 +49,7 @@ def adjust[M: "Model"](model: M, check: xr.DataArray, slope: bool | None, target
     found, units = evaluation.predictions, evaluation.specimens
     n = units.max() + 1
     if n < LEAST_CHECKS + bool(slope):
-        raise NirxError(f"{n} specimens are too few to adjust a model. Use at least 4, and better 20.")
+        raise NirxError(f"There are too few specimens to adjust a model: {n}. Use 20 if you can.")
     reference, predicted = (found[name].values.reshape(len(units), -1) for name in ("reference", "predicted"))
     offsets, slopes = np.zeros(reference.shape[1]), np.ones(reference.shape[1])
     for column, (y, x) in enumerate(zip(groups.means(reference, units).T, groups.means(predicted, units).T)):
@@ -62,7 +64,6 @@ def adjust[M: "Model"](model: M, check: xr.DataArray, slope: bool | None, target
         errors /= spread(found["t2"].values, limits.n_rows)[:, None]
         limits = replace(limits, half_width=np.maximum(limits.half_width, interval_factor(errors, n)))
     old = np.array([[0], [1]]) if model.correction is None else model.correction
-    seen = model.training.seen if model.fit.seen is None else model.fit.seen
     prints = np.asarray(model.run(table(check), fingerprints)[0])
     lines = "; ".join(
         f"{name} = {a:.4g} + {b:.4g} × predicted" for name, a, b in zip(model.target.names, offsets, slopes)
@@ -72,22 +73,20 @@ def adjust[M: "Model"](model: M, check: xr.DataArray, slope: bool | None, target
         correction=np.array([offsets + slopes * old[0], slopes * old[1]]),
         known_limits=limits,
         fit=replace(
-            model.fit, seen=np.concatenate([seen, prints[np.isin(check["sample"], found["sample"])]])
+            model.fit, seen=np.concatenate([model.seen, prints[np.isin(check["sample"], found["sample"])]])
         ),
         log=(*model.log, entry_for(f"adjusted on {n} specimens, {lines}")),
     )
 
 
-def refit[M: "Model"](model: M, more: xr.DataArray, target: Any) -> M:
+def refit[M: "Model"](model: M, more: xr.DataArray, target: Any, cv: Any) -> M:
     old, rows = model.training, table(more)
     old.in_memory("refit")
     names = old.target.names
-    columns = (
-        with_target(rows.columns(), list(names) if target is None else target, names)[0]
-        if names
-        else rows.columns()
-    )
-    used = np.flatnonzero(has_reference(columns, names))
+    columns = model.references(rows, target)
+    used = np.flatnonzero(model.can_learn(columns))
+    if old.origin.group not in ("specimen", None):
+        lookup(columns, str(old.origin.group))
     n_steps = len(model.before or ()) + old.start
     if (done := read_chain(more)) is not None and done.n_fixed < len(done):
         raise NirxError(
@@ -112,7 +111,7 @@ def refit[M: "Model"](model: M, more: xr.DataArray, target: Any) -> M:
         )
     origin = replace(
         old.origin,
-        n_missing=old.origin.n_missing + rows.shape[0] - len(used),
+        n_missing=old.origin.n_missing + int((~has_reference(columns, names)).sum()),
         excluded=(*old.origin.excluded, *exclusions(more)),
         simulated=old.origin.simulated or "simulated" in more.attrs,
     )
@@ -125,7 +124,13 @@ def refit[M: "Model"](model: M, more: xr.DataArray, target: Any) -> M:
         origin=origin,
         seen=fingerprints(source),
     )
-    fitted = type(model).train(model.method, start.then(old.tail.steps), model.scheme)
+    if cv is None and isinstance(model.scheme, SavedFolds):
+        raise NirxError(
+            f"The saved folds of {model.scheme!r} do not fit other spectra. Give that splitter as cv=."
+        )
+    fitted = type(model).train(
+        model.method, start.then(old.tail.steps), model.scheme if cv is None else splitter(cv, 0)
+    )
     dropped = ", which replaces the adjustment" if model.correction is not None else ""
     text = f"refitted on {len(source)} spectra, {len(source) - len(old)} more than before{dropped}"
     return replace(fitted, before=model.before, log=(*model.log, entry_for(text)))
@@ -138,25 +143,29 @@ def joined(
     if old is None:
         return Samples.of(new, prints, group)
     both = pd.concat(
-        [pd.DataFrame(part).assign(specimen=ids(part)) for part in (old.columns, new)], ignore_index=True
+        [pd.DataFrame(part).assign(specimen=ids_of(part)) for part in (old.columns, new)], ignore_index=True
     )
     is_new = np.arange(len(both)) >= len(old)
     key = groups.combine([codes(both[name].to_numpy()) for name in ("specimen", *names)])
     clash = is_new & both["specimen"].isin(both["specimen"][~is_new]) & ~np.isin(key, key[~is_new])
-    both.loc[clash, "specimen"] += " (added)"
+    namesakes = codes(both["specimen"].str.replace(ADDED, "").to_numpy())
+    both.loc[clash, "specimen"] += ADDED
     columns = {str(name): both[name].to_numpy() for name in both}
     columns |= {
         "sample": unique_labels(columns["sample"].astype(str)),
         "specimen": columns["specimen"].astype(str),
     }
-    return Samples.of(columns, prints, group)
+    samples = Samples.of(columns, prints, group)
+    # The laboratory may only have measured again, so namesakes still share a fold.
+    return samples if group is None else replace(samples, groups=groups.merge(samples.groups, namesakes))
 
 
-def ids(columns: dict[str, Array]) -> Array:
-    return columns.get("specimen", columns["sample"]).astype(str)
-
-
-def with_transfer[M: "Model"](model: M, transfer: Any) -> M:
+def with_transfer[M: "Model"](model: M, transfer: Any, keep_adjustment: bool | None) -> M:
+    if model.correction is not None and keep_adjustment is None:
+        raise NirxError(
+            "This model has been adjusted. If that was for the other instrument, the transfer replaces it: pass "
+            "keep_adjustment=False. If it was for the model's own, pass keep_adjustment=True."
+        )
     chain, own = getattr(transfer, "chain", None), model.training.chain.axis
     if not hasattr(transfer, "standards") or chain is None or model.before is not None:
         raise NirxError("Give the result of other.nir.transfer(to=primary), to a model that has none yet.")
@@ -164,6 +173,8 @@ def with_transfer[M: "Model"](model: M, transfer: Any) -> M:
     if chain.end.name != own.name or not chain.end.same_grid(own):
         chain = chain.then(Resample(own))
     text = f"takes the other instrument's spectra, through {describe(chain.steps)}"
+    if model.correction is not None and not keep_adjustment:
+        model, text = replace(model, correction=None), f"{text}, in place of the adjustment"
     return replace(model, before=chain, log=(*model.log, entry_for(text)))
 
 
@@ -171,8 +182,12 @@ def choose(model: "Model", spectra: xr.DataArray, n: int) -> xr.DataArray:
     check_count("n", n)
     rows = table(spectra)
     model.training.in_memory("choose")
-    units = samples_of(rows, "specimen").specimens
-    known, new = np.asarray(model.X), groups.means(np.asarray(model.run(rows, None)[0]), units)
+    X = np.asarray(model.run(rows, None)[0])
+    unseen = np.flatnonzero(find(fingerprints(X), model.seen) < 0)
+    if len(unseen) < n:
+        raise NirxError(f"Only {len(unseen)} of these spectra are new to the model. Lower n.")
+    spectra, units = spectra.isel(sample=unseen), samples_of(rows, "specimen").take(unseen).specimens
+    known, new = np.asarray(model.X), groups.means(X[unseen], units)
     if n > len(new):
         raise NirxError(f"There are only {len(new)} specimens to choose from. Lower n.")
     both = np.concatenate([known, new])

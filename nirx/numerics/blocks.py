@@ -12,7 +12,7 @@ from nirx.numerics.arrays import Array
 
 type Shape = tuple[int, ...]
 
-BLOCK_VALUES = 2**16
+BLOCK_VALUES = 2**17
 THREADED_VALUES = 2**21
 
 

@@ -61,9 +61,9 @@ class Projection(NamedTuple):
 
     def distances(self, rank: int) -> tuple[Array, Array]:
         """Hotelling's T², and Q = |x - t P|² multiplied out, which needs no channels."""
-        fold, T = self.fold, self.scores[:, :rank]
-        t2 = np.vecdot(T, T / self.tt[fold, :rank]) * (self.n_train[fold] - 1)
-        q = self.norms - 2 * np.vecdot(T, self.along[:, :rank])
-        for a in range(rank):
-            q += T[:, a] * np.vecdot(T, self.overlap[fold, a, :rank])
-        return t2, np.maximum(q, 0)
+        T = self.scores[:, :rank]
+        precision = np.repeat((self.n_train[:, None] - 1) / self.tt[:, :rank], self.n_test, axis=0)
+        by_fold = zip(np.split(T, np.cumsum(self.n_test)[:-1]), self.overlap[:, :rank, :rank])
+        rebuilt = np.concatenate([own @ overlap for own, overlap in by_fold])
+        q = self.norms + np.vecdot(T, rebuilt - 2 * self.along[:, :rank])
+        return np.vecdot(T, T * precision), np.maximum(q, 0)

@@ -9,7 +9,7 @@ from nirx.numerics import grids
 from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import batches
 
-TILE = 32
+TILE = 48
 
 
 class Tile(NamedTuple):

@@ -13,7 +13,7 @@ type Layers = list[Array]
 
 START_DECAY = 0.01
 WARM_UP = 5  # steps before the decay is first re-estimated
-TOLERANCE = 1e-3  # the relative gain at which training has settled
+TOLERANCE = 0.01  # the relative gain at which training has settled
 CAUTION = 1.5  # each fitted parameter counts this much, or with few spectra the noise estimate sinks to 0
 PATIENCE = 6  # of early stopping, in steps without a better validation error
 
@@ -52,6 +52,7 @@ class Linearised:
 
     def __init__(self, layers: Layers, inputs: list[Array], first_gram: Array | None) -> None:
         self.layers, self.inputs, self.deltas = layers, inputs, sensitivities(layers, inputs)
+        self.along_weights = sum(np.vecdot(A @ w, D) for w, A, D in zip(layers, inputs, self.deltas))  # J w
         self.J = None
         if first_gram is None:
             parts = [(A[:, :, None] * D[:, None]).reshape(len(A), -1) for A, D in zip(inputs, self.deltas)]
@@ -77,7 +78,7 @@ class Linearised:
         if (factor := self.factor(decay + damping)) is None:
             return None
         shrink, parts = decay / (decay + damping), list(zip(self.layers, self.inputs, self.deltas))
-        goal = error + shrink * sum(np.vecdot(A @ layer, D) for layer, A, D in parts)
+        goal = error + shrink * self.along_weights
         if self.J is None:
             dual = dpotrs(factor, goal, lower=True)[0]
             moves = [A.T @ (D * dual[:, None]) for _, A, D in parts]
@@ -130,12 +131,12 @@ def train(
         else:
             break
         assert trial is not None
-        layers, inputs, error, damping = trial, trial_inputs, y - output, max(damping / 3, 1e-12)
+        layers, inputs, error, damping = trial, trial_inputs, y - output, max(damping / 2, 1e-12)
         if validation:
             miss = np.square(validation[1] - forward(layers, validation[0])[0]).sum()
             best, least, waited = (layers, miss, 0) if miss < least else (best, least, waited + 1)
             if waited == PATIENCE:
                 break
-        elif 0 < moved < 0.02 and gain < TOLERANCE * cost:
+        elif 0 < moved < 0.1 and gain < TOLERANCE * cost:
             break
     return best if validation else layers

@@ -48,7 +48,7 @@ def msc(X: Array, weights: Array, basis: Array) -> Array:
 
     The baseline is a constant for MSC, and a polynomial for extended MSC.
     """
-    b, *a = (X @ row for row in weights)
+    b, *a = weights @ X.T
     baseline = (a[0] * basis[0, 0])[:, None] if len(a) == 1 else np.transpose(a) @ basis.T
     return divide(X - baseline, b, np.abs(X[:, 0]) * np.abs(weights[0]).sum())
 

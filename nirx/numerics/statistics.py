@@ -22,7 +22,7 @@ def regression_figures(reference: Array, predicted: Array) -> dict[str, float]:
     """
     n, residual = len(reference), reference - predicted
     x, y, e = (values - values.mean() for values in (reference, predicted, residual))
-    xx = x @ x if np.ptp(reference) else np.nan
+    xx = x @ x if np.ptp(reference) else np.float64(np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
         rmsep, sep, sd, slope = rms(residual), np.sqrt(e @ e / (n - 1)), np.sqrt(xx / (n - 1)), x @ y / xx
         figures = {

@@ -24,6 +24,8 @@ def check_channels(step: Step, axis: Axis, least: int) -> None:
 
 def mean_spectrum(X: Array) -> Array:
     with np.errstate(invalid="ignore"):
+        if isinstance(X, np.ndarray) and X.dtype == float:
+            return np.ones(len(X)) @ X / len(X)  # BLAS adds up faster
         return np.asarray(X.mean(axis=0, dtype=float))
 
 
@@ -48,6 +50,8 @@ class Reference:
 
     @classmethod
     def of(cls, given: Any) -> "Reference":
+        if isinstance(given, str):
+            raise NirxError(f"The reference is a spectrum, not {given!r}. Leave it out to use the mean.")
         rows = Rows(given) if isinstance(given, xr.DataArray) else None
         values = np.array(rows.matrix if rows else given, dtype=float, ndmin=2)
         if not np.isfinite(values).all():

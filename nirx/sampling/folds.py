@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nirx.core.errors import NirxError, check_choice, check_count
+from nirx.core.errors import NirxError, check_choice, check_count, counted
 from nirx.core.records import record
 from nirx.core.samples import MOST_CLASSES, Samples, codes, strata
 from nirx.numerics import fingerprints
@@ -73,6 +73,7 @@ class KFold(Splitter):
 
     def __post_init__(self) -> None:
         check_count("The number of folds", self.n_splits, least=2)
+        check_count("seed", self.seed, least=0)
 
     def held_out(self, layers: Array) -> list[Array]:
         return deal(np.random.default_rng(self.seed).permutation(len(layers)), layers, self.n_splits)
@@ -111,6 +112,7 @@ class MonteCarlo(Splitter):
 
     def __post_init__(self) -> None:
         check_count("n_splits", self.n_splits)
+        check_count("seed", self.seed, least=0)
 
     def held_out(self, layers: Array) -> list[Array]:
         random = np.random.default_rng(self.seed)
@@ -145,15 +147,42 @@ class Split(Splitter):
         return 1
 
 
+@record
+class SavedFolds:
+    """The folds that another library's splitter made, which fit only the rows that it saw."""
+
+    tests: tuple[Array, ...]
+    outs: tuple[Array, ...]
+    n_rows: int
+    name: str
+
+    @classmethod
+    def of(cls, folds: list[Fold], n_rows: int, name: str) -> "SavedFolds":
+        return cls(tuple(fold.test for fold in folds), tuple(fold.out for fold in folds), n_rows, name)
+
+    def folds(self, n_rows: int) -> list[Fold]:
+        if n_rows != self.n_rows:
+            raise NirxError(
+                f"This needs new folds, and only those of {self.name} were saved. Fit the model again."
+            )
+        return list(map(Fold, self.tests, self.outs))
+
+    def __repr__(self) -> str:
+        return self.name
+
+
 def splitter(cv: Any, seed: int) -> Any:
     """What `cv=` stands for."""
+    check_count("seed", seed, least=0)
     if isinstance(cv, Integral):
         return KFold(int(cv), seed)
     if isinstance(cv, str) and cv in ("loo", "venetian"):
         return LeaveOneOut() if cv == "loo" else VenetianBlinds()
-    if cv is None or (hasattr(cv, "split") and not isinstance(cv, str)):
+    if cv is None or (hasattr(cv, "split") and not isinstance(cv, str | type)):
         return cv
-    raise NirxError(f"cv={cv!r} is not known. Give a number of folds, 'loo', 'venetian', a splitter or None.")
+    raise NirxError(
+        f"cv={cv!r} is not known. Give a number of folds, 'loo', 'venetian', a splitter such as nirx.MonteCarlo(), or None."
+    )
 
 
 def make_folds(cv: Any, samples: Samples, X: Array, y: Array | None, classes: bool) -> list[Fold]:
@@ -161,9 +190,12 @@ def make_folds(cv: Any, samples: Samples, X: Array, y: Array | None, classes: bo
         return []
     if samples.n_groups < 2 or samples.n_specimens < 3:
         raise NirxError(
-            f"{samples.n_specimens} specimen(s) in {samples.n_groups} group(s) are too few to cross-validate. "
+            f"There are too few to cross-validate: {counted(samples.n_specimens, 'specimen')} in "
+            f"{counted(samples.n_groups, 'group')}. "
             "Measure more; replicates and identical spectra count as one."
         )
+    if isinstance(cv, SavedFolds):
+        return cv.folds(len(samples))
     if isinstance(cv, Splitter) and not isinstance(cv, Split):
         name = getattr(cv, "stratify", None)
         layers = strata(samples[name]) if name else codes(y) if classes and y is not None else None

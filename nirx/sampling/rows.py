@@ -1,7 +1,7 @@
 """Averaging replicates and excluding samples. Neither is a step: a model does not repeat them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ import xarray as xr
 
 from nirx.core.errors import NirxError, listing
 from nirx.core.history import read_history, with_history
-from nirx.core.samples import codes, is_missing, lookup
+from nirx.core.samples import aligned, codes, is_missing, lookup
 from nirx.core.spectra import unique_labels
 from nirx.numerics import groups
 from nirx.numerics.arrays import Array
@@ -75,9 +75,9 @@ def common_value(column: Array, units: Array) -> tuple[Array, Array]:
 
 def exclude(spectra: xr.DataArray, ids: Any, reason: str) -> xr.DataArray:
     columns = table(spectra).columns()
-    labels, wanted = columns["sample"].astype(str), np.atleast_1d(np.asarray(ids))
-    if wanted.dtype == bool and wanted.shape == labels.shape:
-        dropped = wanted
+    labels, wanted = columns["sample"].astype(str), np.atleast_1d(list(ids) if isinstance(ids, Set) else ids)
+    if wanted.dtype == bool:
+        dropped = aligned(ids, columns["sample"])
     else:
         wanted, specimens = wanted.astype(str), columns.get("specimen", labels).astype(str)
         names = wanted[~np.isin(wanted, labels)]  # a sample's label comes before a specimen's name

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from nirx.core.chain import Chain
-from nirx.core.errors import NirxError, check_choice, listing
+from nirx.core.errors import NirxError, check_choice, check_count, listing
 from nirx.core.samples import Samples, aligned, strata
 from nirx.numerics import groups, spread
 from nirx.numerics.arrays import Array
@@ -31,6 +31,7 @@ def split(
     seed: int,
 ) -> tuple[xr.DataArray, xr.DataArray]:
     check_choice("method", method, METHODS)
+    check_count("seed", seed, least=0)
     rows = table(spectra)
     samples = samples_of(rows, group)
     X = Chain(rows.axis).run(np.asarray(rows.matrix), rows.name)[0] if method in BY_SPECTRA else None
@@ -101,7 +102,7 @@ def allocate(size: TestSize, totals: Array, names: list[Any]) -> Array:
     wanted = int(size) if isinstance(size, Integral) else max(int(size * total + 0.5), 1)
     if not 1 <= wanted <= total - max(2, len(totals)):
         raise NirxError(
-            f"{total} specimens in {len(totals)} class(es) are too few to test on {wanted} and calibrate on the "
+            f"With {total}, the specimens are too few to test on {wanted} and calibrate on the "
             "rest. Lower test_size, or measure more specimens. Replicates and identical spectra count as one."
         )
     exact = totals * wanted / total

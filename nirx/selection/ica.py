@@ -42,6 +42,7 @@ def unmix(X: Array, count: int, seed: int) -> tuple[Array, Array, bool]:
     from sklearn.decomposition import FastICA
     from sklearn.exceptions import ConvergenceWarning
 
+    check_count("seed", seed, least=0)
     X = X - X.mean(axis=1, keepdims=True)
     space = Space.of(Engine(X, np.empty((len(X), 0)), principal=True), min(count, *X.shape))
     check_rank(count, len(space))

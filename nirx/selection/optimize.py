@@ -62,8 +62,12 @@ def named(pretreatments: Any) -> Pretreatments | None:
     given = (
         pretreatments.items() if isinstance(pretreatments, Mapping) else [(None, r) for r in pretreatments]
     )
-    pairs = [(name, recipe if isinstance(recipe, tuple) else steps_of(recipe)) for name, recipe in given]
+    pairs = [(name, recipe if is_steps(recipe) else steps_of(recipe)) for name, recipe in given]
     return {describe(steps) if name is None else str(name): steps for name, steps in pairs}
+
+
+def is_steps(given: Any) -> bool:
+    return isinstance(given, tuple) and all(isinstance(step, Step) for step in given)
 
 
 def region_sets(regions: Any, axis: Axis) -> Array:

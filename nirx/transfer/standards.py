@@ -1,5 +1,7 @@
 """A transfer, learned from specimens that were scanned on both instruments."""
 
+import json
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,10 +18,11 @@ from nirx.core.history import TRANSFERRED, entry, read_history, without_history
 from nirx.core.records import record
 from nirx.core.results import SIMULATED, Result, Summary
 from nirx.core.rows import Rows
-from nirx.core.samples import codes, is_missing
+from nirx.core.samples import codes, ids_of, is_missing
 from nirx.core.steps import Kernel, Step, describe
 from nirx.numerics import filters, groups
 from nirx.numerics.arrays import Array
+from nirx.numerics.fingerprints import find
 from nirx.numerics.standardisation import piecewise, ridge
 from nirx.numerics.statistics import rms
 from nirx.preprocessing import Resample
@@ -47,6 +50,11 @@ class Standardise(Step):
     left: Array
     right: Array
 
+    @property
+    def mark(self) -> int:
+        """Tells this transfer from others."""
+        return zlib.crc32(self.offset.tobytes() + self.right.tobytes())
+
     def kernel(self, axis: Axis) -> Kernel:
         if self.method in ("ds", "offset"):
             return lambda X: X + self.offset + (X - self.mean) @ self.left @ self.right
@@ -73,8 +81,14 @@ class Transfer(Result):
         rows = Rows(spectra)
         check_raw(rows)
         position, channels = entry(self.chain, rows)
-        values, _ = self.chain.tails[position].run_rows(rows, channels)
-        attrs = without_history(spectra.attrs) | {TRANSFERRED: repr(self.chain.steps[-1])}
+        values, prints = self.chain.tails[position].run_rows(rows, channels)
+        step: Any = self.chain.steps[-1]
+        standards = (
+            [] if prints is None else rows.columns()["sample"][find(prints, step.learned) >= 0].astype(str)
+        )
+        attrs = without_history(spectra.attrs) | {
+            TRANSFERRED: json.dumps({"by": step.mark, "standards": list(standards)})
+        }
         return rows.rebuild(
             values, replace(self.chain.end, signal=self.chain.end.signal or rows.axis.signal), attrs
         )
@@ -114,7 +128,7 @@ def by_specimen(spectra: xr.DataArray) -> tuple[Axis, Array, pd.DataFrame]:
     rows = table(spectra)
     check_raw(rows)
     columns = rows.columns()
-    ids = columns.get("specimen", columns["sample"]).astype(str)
+    ids = ids_of(columns)
     units = codes(ids)
     shared = {
         name: common_value(column, units) for name, column in columns.items() if name not in ABOUT_ONE_SCAN
@@ -181,6 +195,9 @@ def learn(
         left = np.concatenate([start + first for start, (first, _) in parts])
         right = np.concatenate([weights for _, (_, weights) in parts])
     step = Standardise(method, mean, offset, left, right)
+    scans = table(other)
+    _, prints = chain.then(step).run(np.asarray(scans.matrix)[np.isin(ids_of(scans.columns()), ids)])
+    step = replace(step, learned=prints)  # so that an evaluation knows the standards
     gaps = {"before": goal - X, "after": goal - step.kernel(wanted)(X)}
     differences = xr.Dataset(
         {key: (wanted.name, rms(gap, 0)) for key, gap in gaps.items()}, {wanted.name: wanted.values}

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from nirx.core.errors import NirxError, listing
+from nirx.core.errors import NirxError, check_choice, listing
 from nirx.core.results import Result, Summary
-from nirx.models.evaluation import Evaluation
+from nirx.models.evaluation import Evaluation, share
 from nirx.models.model import Model
+from nirx.models.targets import comparable
 from nirx.numerics import groups
 from nirx.numerics.arrays import Array
 from nirx.numerics.statistics import MAD_TO_SD, Line
@@ -66,12 +68,17 @@ def validate(model: Model, test: xr.DataArray, lab_error: Any, alpha: float, tar
         raise NirxError("Validation compares with the cross-validated error. Fit the model with cv=10.")
     if not 0 < alpha < 0.5:
         raise NirxError(f"alpha is a false-alarm rate, such as 0.05, not {alpha!r}.")
+    errors = lab_error if isinstance(lab_error, dict) else dict.fromkeys(model.target.names, lab_error)
+    for name, error in errors.items():
+        check_choice("The key of lab_error", name, model.target.names)
+        if error is not None and not (isinstance(error, Real) and float(error) > 0):
+            raise NirxError(f"lab_error is the laboratory's standard error, a number above 0, not {error!r}.")
     evaluation = model.evaluate(test, target=target)
     if (n := evaluation.specimens.max() + 1) < 3:
-        raise NirxError(f"{n} specimen(s) are too few to validate. Use at least {LEAST_SPECIMENS}.")
+        raise NirxError(f"There are too few specimens to validate: {n}. Use at least {LEAST_SPECIMENS}.")
     tables = {}
     for column, name in enumerate(model.target.names):
-        error = lab_error.get(name) if isinstance(lab_error, dict) else lab_error
+        error = errors.get(name)
         own = (
             of_values(model, evaluation, column, error, alpha)
             if model.classes is None
@@ -91,7 +98,10 @@ def of_test_set(evaluation: Evaluation, alpha: float) -> Iterator[Check]:
     known = evaluation.n_familiar
     seen = "The model learned from some of these specimens. Validate on others."
     yield verdict("independence", known, 0, not known, "The specimens are new to the model.", seen)
-    flagged = float(evaluation.predictions["outlier"].mean())
+    flags = evaluation.predictions["outlier"].values
+    if evaluation.target.classes is not None:  # spectra of other classes should be outliers
+        flags = flags[np.isin(*comparable(evaluation.labels()[0], evaluation.target.classes))]
+    flagged = float(flags.mean()) if len(flags) else 0.0
     passed = flagged <= USUAL_FLAGGED or bdtrc(round(flagged * n) - 1, n, USUAL_FLAGGED / 2) > alpha
     unlike = "Many spectra are unlike the calibration's: another product or instrument?"
     yield verdict(
@@ -141,8 +151,6 @@ def of_values(
     yield range_check(reference, model.training.Y[:, column])
 
     if lab_error is not None:
-        if not lab_error > 0:
-            raise NirxError(f"lab_error is the laboratory's standard error, above 0, not {lab_error!r}.")
         own = np.sqrt(max(sep**2 - lab_error**2, 0))
         share = (
             f"SEP is {sep / lab_error:.1f} times the laboratory's error; the model's own share is {own:.3g}."
@@ -168,7 +176,11 @@ def of_classes(model: Model, evaluation: Evaluation, alpha: float) -> Iterator[C
 
     assert model.classes is not None
     n, accuracy = int(evaluation.specimens.max()) + 1, evaluation.accuracy
-    labels, counts = np.unique(evaluation.labels()[0], return_counts=True)
+    reference = evaluation.labels()[0]
+    known = np.isin(*comparable(reference, model.classes))
+    labels, counts = np.unique(
+        np.where(known, reference.astype(str), ""), return_counts=True
+    )  # the rest are one
     if len(labels) > 1:
         chance = counts.max() / counts.sum()
         passed = bdtrc(round(accuracy * n) - 1, n, chance) < alpha
@@ -178,11 +190,15 @@ def of_classes(model: Model, evaluation: Evaluation, alpha: float) -> Iterator[C
         )
         yield verdict("better than guessing", accuracy, chance, passed, good, bad)
     promised = model.cross_validation(model.held_out, "").accuracy
-    sets = ((accuracy, n), (promised, model.training.samples.n_specimens))
-    table = [(right := round(share * size), size - right) for share, size in sets]
+    accuracy, n = (
+        share(evaluation.outcomes("accuracy", None)[1][known]),
+        len(set(evaluation.specimens[known])),
+    )
+    sets = ((np.nan_to_num(accuracy), n), (promised, model.training.samples.n_specimens))
+    table = [(right := round(part * size), size - right) for part, size in sets]
     passed = fisher_exact(table, alternative="less").pvalue >= alpha
     good, bad = "As accurate as cross-validation promised.", "Less accurate than cross-validation promised."
     yield verdict("accuracy", accuracy, promised, passed, good, bad)
-    absent = np.setdiff1d(model.classes.astype(str), labels.astype(str))
+    absent = np.setdiff1d(*comparable(model.classes, reference))
     tested, lacking = len(model.classes) - len(absent), f"The test has no specimen of {listing(absent)}."
     yield verdict("classes", tested, len(model.classes), not len(absent), "Every class is tested.", lacking)

@@ -59,6 +59,9 @@ def compare(models: Mapping[str, Model] | Sequence[Model], test: xr.DataArray, s
     """
     if not isinstance(models, Mapping | Sequence) or len(models) < 2:
         raise NirxError("Give two or more models, in a list or in a dict with their names.")
+    given = models.values() if isinstance(models, Mapping) else models
+    if not all(isinstance(model, Model) for model in given):
+        raise NirxError("compare takes fitted models. Of a search, give its .best or its .model.")
     if not isinstance(models, Mapping):
         models = {
             f"{i}: {m.method.title}, {describe(m.chain.steps)}": m for i, m in enumerate(models, start=1)

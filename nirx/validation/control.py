@@ -7,9 +7,9 @@ import pandas as pd
 import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nirx.core.errors import NirxError, check_choice, check_count, listing
+from nirx.core.errors import NirxError, check_choice, check_count, counted, listing
 from nirx.core.results import Result, Summary
-from nirx.core.samples import is_missing, lookup
+from nirx.core.samples import ids_of, is_missing, lookup
 from nirx.models.model import Model
 from nirx.numerics.arrays import Array
 from nirx.sampling.table import table
@@ -44,7 +44,7 @@ class ControlChart(Result):
         return self.values.to_dataframe()
 
     def summary(self) -> Summary:
-        state = "in control" if self.in_control else f"{self.alarms.size} alarms"
+        state = "in control" if self.in_control else counted(self.alarms.size, "alarm")
         facts = {"points": self.values.size, "centre": self.centre, "SD": self.sd, "state": state}
         shown = [name for name in (self.order, self.values.name, "alarm") if name not in (None, "sample")]
         alarms = None if self.in_control else self.alarms.to_dataframe()[shown]
@@ -72,8 +72,8 @@ def control_chart(
     """Follow a model over time, in the order of the coordinate `order`: by default `time`, or the rows.
 
     `kind="residuals"` charts reference - predicted against the model's held-out error. `kind="check"` charts
-    the predictions for one check sample against their first `baseline` scans; it is the default for one
-    specimen, or without reference values.
+    the predictions for one check sample against their first `baseline` scans; it is the default if
+    they are all one `specimen`.
     """
     names, columns = model.target.names, table(spectra).columns()
     if model.classes is not None or not names:
@@ -83,28 +83,34 @@ def control_chart(
     check_choice("target", target := target or names[0], names)
     order = order or ("time" if "time" in columns else None)
     if order is not None:
-        spectra = spectra.isel(sample=np.argsort(lookup(columns, order), kind="stable"))
-    has_reference = target in columns and not is_missing(columns[target]).all()
-    one_specimen = "specimen" in columns and len(set(columns["specimen"])) == 1
-    check_choice(
-        "kind",
-        kind := kind or ("residuals" if has_reference and not one_specimen else "check"),
-        ("residuals", "check"),
-    )
-    values = model.predict(spectra)
-    values = values.sel(target=target, drop=True) if len(names) > 1 else values
+        if (column := lookup(columns, order)).dtype.kind not in "fiuMm" or is_missing(column).any():
+            raise NirxError(
+                f"{order!r} must be a number or a date for each scan. Convert text with pd.to_datetime."
+            )
+        spectra = spectra.isel(sample=np.argsort(column, kind="stable"))
+    one_specimen = len(set(ids_of(columns))) == 1
+    if kind is None and not one_specimen and (target not in columns or is_missing(columns[target]).all()):
+        raise NirxError(
+            f"There are no reference values of {target!r}. For scans of one check sample, pass kind='check'."
+        )
+    kind = kind or ("check" if one_specimen else "residuals")
+    check_choice("kind", kind, ("residuals", "check"))
     if kind == "residuals":
         if model.scheme is None:
             raise NirxError("The limits come from the cross-validated error. Fit the model with cv=10.")
-        values = values.copy(data=lookup(table(spectra).columns(), target).astype(float) - values.values)
+        found = model.evaluate(spectra).predictions
+        found = found.sel(target=target, drop=True) if len(names) > 1 else found
         values = (
-            values.dropna("sample")
+            (found["reference"] - found["predicted"])
             .rename("residual")
-            .assign_attrs(long_name=f"{target}, reference - predicted")
+            .assign_coords(outlier=found["outlier"])
         )
+        values = values.assign_attrs(found.attrs, long_name=f"{target}, reference - predicted")
         centre, sd = 0.0, float(model.residual_rms()[names.index(target)])
     else:
         check_count("baseline", baseline, least=5)
+        values = model.predict(spectra)
+        values = values.sel(target=target, drop=True) if len(names) > 1 else values
         first = values.values[:baseline]
         if len(first) < baseline or not np.ptp(first):
             raise NirxError(

@@ -1,6 +1,5 @@
 """Checks on spectra that need no model."""
 
-
 import numpy as np
 import xarray as xr
 
@@ -21,6 +20,7 @@ def outlyingness(
     spectra: xr.DataArray, n_projections: int, seed: int, by: str | None, limit: float | None
 ) -> xr.DataArray:
     check_count("n_projections", n_projections)
+    check_count("seed", seed, least=0)
     rows = table(spectra)
     X, _ = Chain(rows.axis).run(np.asarray(rows.matrix, dtype=float), rows.name)
     classes = np.zeros(len(X), dtype=int) if by is None else codes(lookup(rows.columns(), by))

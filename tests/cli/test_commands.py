@@ -74,6 +74,14 @@ def test_refusals_write_nothing(new, tmp_path, arguments):
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
 
 
+def test_a_damaged_netcdf_scan_and_old_results_do_not_stop_it(new, tmp_path):
+    assert main(["predict", "classes.nc", "scans", "-o", "scans/monday.csv"]) == 0
+    assert main(["predict", "classes.nc", "scans", "-o", "scans/tuesday.csv"]) == 0
+    (tmp_path / "cut.nc").write_bytes((tmp_path / "scans/b.nc").read_bytes()[:900])
+    assert main(["predict", "classes.nc", "cut.nc", "scans/b.nc", "-o", "results.csv"]) == 1
+    assert pd.read_csv("results.csv")["class"].notna().sum() == 4
+
+
 def test_as_a_program(new):
     run = subprocess.run(
         [sys.executable, "-m", "nirx", "predict", "classes.nc", "scans/b.nc"], capture_output=True, text=True

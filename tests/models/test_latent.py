@@ -183,6 +183,34 @@ def test_class_figures(mixtures):
     np.testing.assert_allclose(model.evaluate(test).sensitivity, expected)
 
 
+def test_a_group_of_one_spectrum(mixtures):
+    model, test = mixtures().nir.pls("amount"), mixtures(3, seed=1)
+    found = model.evaluate(test, by="sample")
+    np.testing.assert_allclose(found.bias, test.amount - model.predict(test))
+    assert found.sep.isnull().all() and model.evaluate(test[0]).rmsep == pytest.approx(abs(found.bias[0]))
+
+
+def test_a_misspelt_class_is_named(mixtures):
+    test = mixtures(seed=1)
+    assert "no class 'Poor', 'Rich'" in repr(
+        mixtures().nir.plsda("kind").evaluate(test.assign_coords(kind=test.kind.str.title()))
+    )
+
+
+def test_an_image_takes_a_map_as_its_target(mixtures):
+    da = mixtures()
+    image = nirx.spectra(da.values.reshape(5, 8, -1), da.wavelength, amount=da.amount.values.reshape(5, 8))
+    for target in ("amount", image.amount.T, image.amount.values):
+        np.testing.assert_allclose(image.nir.pls(target, 4).predict(da), da.nir.pls("amount", 4).predict(da))
+
+
+def test_true_and_one_are_the_same_class(mixtures):
+    cal, test = (da.assign_coords(rich=da.kind == "rich") for da in (mixtures(), mixtures(seed=1)))
+    model = cal.nir.plsda("rich", positive=1)
+    as_numbers = model.evaluate(test.assign_coords(rich=test.rich.astype(int)))
+    assert (as_numbers.confusion.values == model.evaluate(test).confusion.values).all()
+
+
 def test_targets_as_arrays_are_matched_by_label(mixtures):
     da = mixtures()
     expected = da.nir.pls("amount", 4).predict(da)
@@ -198,7 +226,7 @@ def test_targets_as_arrays_are_matched_by_label(mixtures):
 def test_a_transformed_target_is_not_evaluated_against_the_plain_one(mixtures):
     da, test = mixtures(), mixtures(seed=1)
     model = da.nir.pls(np.log(da.amount))
-    with pytest.raises(NirxError, match="no coordinate 'target'"):
+    with pytest.raises(NirxError, match="as target="):
         model.evaluate(test)
     assert model.evaluate(test, target=np.log(test.amount)).r2 > 0.9
 
@@ -225,6 +253,13 @@ def test_highest_r2_of_the_rice_texture_paper(sd, repeatability, published):
         (lambda da: da.nir.pls("amount", 39), "Ask for at most"),
         (lambda da: da.nir.pls("amount", cv=None), "n_components="),
         (lambda da: da.nir.pls("amount", cv="all"), "'loo'"),
+        (lambda da: da.nir.pls("amount").evaluate(da.rename(batch="q"), by="q"), "Rename"),
+        (lambda da: da.nir.pls("amount", seed=None), "seed"),
+        (lambda da: da.nir.pls("amount", cv=nirx.MonteCarlo), r"MonteCarlo\(\)"),
+        (lambda da: da.nir.pls("amount").validate(da, lab_error={"Amount": 1}), "'amount'"),
+        (lambda da: nirx.compare([da.nir.pls("amount"), da.nir.optimize("amount", 1)], da), "best"),
+        (lambda da: da.nir.plsda("kind", group="kind"), "another group="),
+        (lambda da: da.nir.calibrate(np.arange(40) == 0), "all of the class 'True'"),
         (lambda da: da.nir.lssvm("batch"), "task="),
         (lambda da: da[0].nir.pls("amount"), "too few"),
         (lambda da: da.nir.pls("amount").predict(da.values), r"nirx\.spectra"),

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from scipy import stats
+from sklearn.model_selection import KFold
 
 import nirx
 from nirx import NirxError, NirxWarning
@@ -116,3 +117,39 @@ def test_released_models_predict_as_they_did(path):
 def test_released_spectra_keep_their_history(folder):
     model, treated = nirx.load_model(folder / "pls.model.nc"), nirx.read(folder / "treated.nc")
     np.testing.assert_allclose(model.predict(treated), model.predict(nirx.read(folder / "spectra.nc")))
+
+
+def test_remeasured_specimens_share_a_fold(model, mixtures):
+    again = (mixtures(60) + 1e-4).assign_coords(amount=mixtures(60).amount + 0.01)
+    assert model.refit(again).training.samples.n_groups == 60
+    with pytest.raises(NirxError, match="'batch'"):
+        mixtures().nir.pls("amount", group="batch").refit(mixtures(seed=1).drop_vars("batch"))
+
+
+def test_foreign_folds_are_saved_as_they_were(mixtures, tmp_path):
+    model = mixtures().sortby("amount").nir.lssvm("amount", cv=KFold(3))
+    model.save(tmp_path / "model.nc")
+    loaded = nirx.load_model(tmp_path / "model.nc")
+    assert float(loaded.nested) == pytest.approx(float(model.nested))
+    with pytest.raises(NirxError, match="cv="):
+        loaded.refit(mixtures(seed=1))
+    assert loaded.refit(mixtures(seed=1), cv=KFold(3)).cv.n == 80
+
+
+def test_simca_keeps_to_its_classes(mixtures):
+    model, test = mixtures(60).nir.simca("grade", classes="a"), mixtures(60, seed=1)
+    assert model.refit(test).classes.tolist() == ["a"]
+    assert model.validate(test).table.loc["better than guessing", "limit"] == (test.grade != "a").mean()
+    assert mixtures(60).nir.simca().evaluate(test).sensitivity > 0.85
+
+
+def test_without_its_spectra_a_model_still_knows_its_specimens(mixtures, tmp_path):
+    scans = mixtures(replicates=2)
+    scans[::2].nir.plsda("kind").save(tmp_path / "model.nc", spectra=False)
+    with pytest.warns(NirxWarning, match="40 of 40"):
+        nirx.load_model(tmp_path / "model.nc").evaluate(scans[1::2])
+
+
+def test_choose_skips_the_calibration(model, mixtures):
+    pool = xr.concat([mixtures(60), mixtures(5, seed=1)], "sample")
+    assert all(label.startswith("s1") for label in model.choose(pool, 5)["sample"].values)

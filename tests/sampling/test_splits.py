@@ -93,6 +93,12 @@ def test_average_replicates(mixtures):
     assert mean["sample"].values.tolist() == [f"s0-{number}" for number in range(5)]
 
 
+def test_a_labelled_mask_excludes_by_label(mixtures):
+    da = mixtures()
+    assert da.nir.exclude((da.amount > 6)[::-1]).amount.max() <= 6
+    assert len(da.nir.exclude({"s0-1", "s0-2"})) == 38
+
+
 def test_averaging_and_exclusion_are_not_replayed(mixtures):
     scans = mixtures(replicates=2).nir.msc().nir.exclude("s0-3", reason="spilt").nir.average_replicates()
     model = scans.nir.pls("amount")

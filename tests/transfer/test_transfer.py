@@ -73,3 +73,24 @@ def test_corn_between_like_instruments(real, method):
 def test_refusals(mixtures, change, message):
     with pytest.raises(NirxError, match=message):
         change(mixtures(10)).nir.transfer(to=mixtures(10))
+
+
+def test_standards_are_not_new_specimens(mixtures):
+    model, scans = mixtures().nir.snv().nir.pls("amount"), other_unit(mixtures(20, seed=1))
+    transfer = scans[:8].nir.transfer(to=mixtures(20, seed=1))
+    for own, spectra in ((model, transfer.apply(scans).nir.snv()), (model.with_transfer(transfer), scans)):
+        with pytest.warns(nirx.NirxWarning, match="8 of 20"):
+            own.evaluate(spectra)
+    with pytest.raises(NirxError, match="another transfer"):
+        model.with_transfer(transfer).predict(scans.nir.transfer(to=mixtures(20, seed=1)).apply(scans))
+
+
+def test_an_adjustment_is_never_silently_kept_or_dropped(mixtures):
+    model, scans = mixtures().nir.pls("amount"), other_unit(mixtures(20, seed=1))
+    transfer, adjusted = scans.nir.transfer(to=mixtures(20, seed=1)), model.adjust(scans)
+    with pytest.raises(NirxError, match="keep_adjustment"):
+        adjusted.with_transfer(transfer)
+    expected = model.with_transfer(transfer).predict(scans)
+    np.testing.assert_allclose(
+        adjusted.with_transfer(transfer, keep_adjustment=False).predict(scans), expected
+    )

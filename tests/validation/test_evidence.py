@@ -151,3 +151,13 @@ def test_control_chart_of_a_check_sample(model, mixtures):
     chart = nirx.control_chart(model, scans)
     assert chart.centre == pytest.approx(float(model.predict(scans[:20]).mean()))
     assert (chart.values.alarm[25:] == "beyond an action limit").all()
+
+
+def test_a_control_chart_does_not_guess(model, measured):
+    scans = measured(25, 4)
+    with pytest.raises(NirxError, match="to_datetime"):
+        nirx.control_chart(
+            model, scans.assign_coords(time=("sample", [f"{day}/1/2020" for day in range(1, 26)]))
+        )
+    with pytest.raises(NirxError, match="kind='check'"):
+        nirx.control_chart(model, scans.drop_vars("amount"))

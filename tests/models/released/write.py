@@ -6,6 +6,7 @@ Run it once for each new format version: python tests/models/released/write.py. 
 from pathlib import Path
 
 import numpy as np
+from sklearn.model_selection import StratifiedKFold
 
 import nirx
 from nirx.io.saved import FORMAT
@@ -39,8 +40,8 @@ def main():
         "selectors": cal.nir.pls(
             "a", cv=3, recipe=plain.ica(3).moving_window(None, 2, 1, share=0.9).ipls(None, 2)
         ),
-        "pcr": cal.nir.pcr("a", cv=nirx.MonteCarlo(5)).adjust(simulated(8, 2)).with_transfer(transfer),
-        "plsda": cal.nir.plsda("kind"),
+        "pcr": cal.nir.pcr("a", cv=nirx.MonteCarlo(5)).with_transfer(transfer).adjust(simulated(8, 2)),
+        "plsda": cal.nir.plsda("kind", cv=StratifiedKFold(3)),
         "pca": cal.nir.pca(2),
         "lssvm": cal.nir.lssvm("a"),
         "ann": cal.nir.ann("a", 2, restarts=3, cv=3),
