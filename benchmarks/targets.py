@@ -3,8 +3,10 @@
 nirx is timed through the accessor, with its final fit, intervals and limits. The peers only cross-validate.
 """
 
+import compileall
 import contextlib
 import io
+import logging
 import subprocess
 import sys
 
@@ -127,11 +129,14 @@ def lssvm():
 def network():
     both = simulated(450, 1102).nir.snv()
     cal, test = both[:150], both[150:]
-    Z = (both - cal.mean("sample")) / cal.std("sample")
+    Z, y = (
+        both.values - cal.values.mean(axis=0),
+        cal.a.values,
+    )  # autoscaled channels would leave the peer at chance
 
     def theirs():
         mlp = MLPRegressor(hidden_layer_sizes=(25, 10), activation="tanh", solver="lbfgs", random_state=0)
-        return mlp.fit(Z.values[:150], cal.a.values).predict(Z.values[150:])
+        return mlp.fit(Z[:150], scale(y)).predict(Z[150:]) * y.std() + y.mean()
 
     def check(ours, theirs):
         assert np.linalg.norm(ours.predict(test) - test.a) <= np.linalg.norm(theirs - test.a)
@@ -183,6 +188,8 @@ def preprocessing():
 
 
 def importing():
+    compileall.compile_dir(nirx.__path__[0], quiet=1)  # as an installation does
+
     def run(name):
         return lambda: subprocess.run([sys.executable, "-c", f"import {name}"], check=True).returncode
 
@@ -198,4 +205,5 @@ def workloads():
 
 
 if __name__ == "__main__":
+    logging.disable()
     report(workloads(), sys.argv[1:])

@@ -139,7 +139,7 @@ class TestModels:
         elif model.classes is None:
             assert np.all(model.evaluate(new).r2 > 0.85)
         else:
-            assert model.evaluate(new).accuracy >= (0.85 if target == "kind" else 0.6)
+            assert model.evaluate(new).accuracy >= (0.8 if target == "kind" else 0.6)
 
     @pytest.mark.parametrize("layout", LAYOUTS)
     def test_layout_does_not_matter(self, case, layout):

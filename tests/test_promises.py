@@ -193,6 +193,11 @@ class TestTestDataTeachesNothing:
             with pytest.warns(NirxWarning, match="its steps learned from"):
                 model.evaluate(test)
 
+    def test_also_if_replicates_were_averaged_after_it(self, mixtures):
+        first, second = mixtures(replicates=2).nir.msc().nir.average_replicates().nir.split()
+        with pytest.warns(NirxWarning, match="10 of 10"):
+            first.nir.pls("amount").evaluate(second)
+
     def test_a_step_that_learns_nothing_may_come_first(self, cal):
         first, second = cal.nir.snv().nir.split("random")
         assert not first.nir.pls("amount").evaluate(second).n_familiar

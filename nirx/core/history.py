@@ -89,8 +89,8 @@ def read_history(rows: Rows) -> History:
         edited = np.flatnonzero((find(prints, known) < 0) & np.isfinite(prints[:, 0]))
         if len(edited):
             raise NirxError(
-                f"{rows.name(int(edited[0]))} has values that were edited after {describe(chain.steps)}, by arithmetic, "
-                "a change of type or joining other spectra, which a model could not repeat. "
+                f"{rows.name(int(edited[0]))} has values that were edited after {describe(chain.steps)}, by "
+                "arithmetic, a change of type or joining other spectra, which a model could not repeat. "
                 f"Do that before preprocessing. {AS_RAW}"
             )
     source = rows.spectra[rows.axis.name].encoding.get(SOURCE)

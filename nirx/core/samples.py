@@ -34,8 +34,9 @@ def strata(column: Array) -> Array:
 
 
 def ids_of(columns: dict[str, Array]) -> Array:
-    """The name of the specimen in each row."""
-    return columns.get("specimen", columns["sample"]).astype(str)
+    """The name of the specimen in each row; where there is none, that of the sample."""
+    names = columns.get("specimen", columns["sample"])
+    return np.where(is_missing(names), columns["sample"].astype(str), names.astype(str))
 
 
 def lookup(columns: dict[str, Array], name: str) -> Array:

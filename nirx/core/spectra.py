@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from nirx.core.axes import UNITS, Axis
 from nirx.core.errors import NirxError, check_choice
+from nirx.core.samples import aligned
 from nirx.numerics.arrays import Array
 
 SIGNALS = (
@@ -67,10 +68,12 @@ def labelled(
         check_choice("signal", signal, SIGNALS)
     dims, shape = ROW_DIMENSIONS[values.ndim], values.shape[:-1]
     coords: dict[str, Any] = {}
+    ids = metadata.get("sample") if values.ndim == 2 else None
     if values.ndim == 2:
         metadata = with_unique_labels(metadata, len(values))
     for key, given in metadata.items():
-        column = np.asarray(given)
+        is_labelled = isinstance(given, pd.Series | xr.DataArray) and key != "sample" and ids is not None
+        column = by_label(given, ids) if is_labelled else np.asarray(given)
         if key in UNITS:
             raise NirxError(f"{key!r} is the name of a spectral axis. Give that column another name.")
         if column.ndim == 1 and key in dims and len(column) == shape[dims.index(key)]:
@@ -85,6 +88,15 @@ def labelled(
     result = xr.DataArray(values, coords, (*dims, name), attrs={"signal": signal} if signal else {})
     Axis.of(result)  # refuses a faulty axis now, not at the first verb
     return result
+
+
+def by_label(values: pd.Series | xr.DataArray, ids: Any) -> Array:
+    """Values that are labelled with these ids go to their own rows. Other labels say nothing of the order."""
+    index = values.index if isinstance(values, pd.Series) else values.indexes.get("sample")
+    same_table = isinstance(ids, pd.Series) and index is not None and index.equals(ids.index)
+    if index is None or same_table or not index.astype(str).isin(np.asarray(ids).astype(str)).any():
+        return np.asarray(values)
+    return aligned(values, np.asarray(ids))
 
 
 def numeric(values: Any) -> Any:

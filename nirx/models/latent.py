@@ -137,6 +137,7 @@ class PLS(Method):
     title = "PLS"
     model = LatentModel
     tasks = ("regression",)
+    factorises = False
     principal: ClassVar[bool] = False
 
     n_components: int | None = None
@@ -185,7 +186,7 @@ class PCR(PLS):
 
     verb = "pcr"
     title = "PCR"
-    principal = True
+    factorises = principal = True
 
 
 def project(training: Training, engine: Engine, folds: list[Fold], count: int) -> Projection:

@@ -1,5 +1,6 @@
 """What a modelling method is. Defining a subclass with @record registers it."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
@@ -17,6 +18,7 @@ from nirx.models.targets import TASKS, Target
 from nirx.models.training import Training
 from nirx.numerics.arrays import Array
 from nirx.numerics.groups import Fold
+from nirx.numerics.threads import threads_for
 from nirx.sampling.folds import KFold, Splitter, splitter
 
 if TYPE_CHECKING:
@@ -50,6 +52,7 @@ class Method:
     model: ClassVar[type["Model"]]
     tasks: ClassVar[tuple[str, ...]] = TASKS
     least_classes: ClassVar[int] = 2
+    factorises: ClassVar[bool] = True  # spends its time in factorisations, not in large products
 
     def __init_subclass__(cls) -> None:
         if "verb" in vars(cls):
@@ -58,6 +61,11 @@ class Method:
     def fit(self, training: Training, scheme: Any) -> Fit:
         """Fit to all the rows, tuning by the cross-validation `scheme` if there is one."""
         raise NotImplementedError
+
+    def fitted(self, training: Training, scheme: Any) -> Fit:
+        """`fit`, on as many threads as suit it."""
+        with threads_for(len(training)) if self.factorises else nullcontext():
+            return self.fit(training, scheme)
 
     def searches(self, training: Training) -> bool:
         """Whether the fit's own held-out error is the best of many, and so too good."""
@@ -128,6 +136,6 @@ class Outer:
 
     def __call__(self, fold: Fold) -> Array:
         part = self.training.part(fold.train(len(self.training)))
-        fit = self.method.fit(part, self.inner)
+        fit = self.method.fitted(part, self.inner)
         X = run_matrix(part.tail.then(*fit.steps), self.training.source[fold.test])
         return fit.predictor.assess(np.asarray(X, dtype=float))

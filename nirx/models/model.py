@@ -58,7 +58,7 @@ class Model(Result):
 
     @classmethod
     def train(cls, method: Method, training: Training, scheme: Any) -> Self:
-        return cls(method, training, scheme, method.fit(training, scheme))
+        return cls(method, training, scheme, method.fitted(training, scheme))
 
     # What the model is
 

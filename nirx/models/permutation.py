@@ -41,7 +41,8 @@ class PermutationTest(Result):
             "p": self.p_value,
             "verdict": "better than chance" if self.p_value <= 0.05 else "not shown to be better than chance",
         }
-        return Summary("Permutation test", facts, None, self.notes)
+        few = ("Fewer than 19 shuffles cannot reach p = 0.05.",) * (self.shuffled.size < 19)
+        return Summary("Permutation test", facts, None, (*few, *self.notes))
 
 
 def shuffled(training: Training, random: np.random.Generator) -> Training:

@@ -31,7 +31,7 @@ class Limits:
         if training.target.classes is not None or not training.target.names:
             return cls(*distances)
         errors = (training.Y[held_out.rows] - held_out.response) / spread(t2, len(training))[:, None]
-        n_specimens = len(np.unique(training.samples.specimens[held_out.rows]))
+        n_specimens = int(np.count_nonzero(np.bincount(training.samples.specimens[held_out.rows])))
         half_width = interval_factor(errors, max(n_specimens, 2)) if intervals else None
         return cls(*distances, half_width, np.array([training.Y.min(axis=0), training.Y.max(axis=0)]))
 

@@ -82,8 +82,8 @@ class Training:
         samples = Samples.of(columns, prints, group)
         if samples.n_specimens < 3:
             raise NirxError(
-                f"A model cannot learn from {counted(samples.n_specimens, 'specimen')}: too few. Measure at least 3, and for a useful "
-                "one dozens. Replicates and identical spectra count as one."
+                f"A model cannot learn from {counted(samples.n_specimens, 'specimen')}: too few. "
+                "Measure at least 3, and for a useful one dozens. Replicates and identical spectra count as one."
             )
         source, start, notes = source_of(done, history.source, X, prints, used)
         origin = Origin(
@@ -121,14 +121,16 @@ class Training:
 
     def also_seen(self, history: History, n_used: int) -> "Training":
         """Add the spectra that steps learned from and the model does not."""
-        others, done = history.source, history.chain
+        others, done, seen = history.source, history.chain, [self.seen]
         if others is not None and len(others.X) > n_used:
-            _, prints = self.chain.tails[done.n_fixed].run(others.X, masks=True)
-        elif history.known is not None and done.n_fixed < len(done) == len(self.chain):
-            prints = history.known
-        else:
-            return self
-        return replace(self, seen=np.concatenate([self.seen, prints])).knowing(self.X)
+            seen.append(self.chain.tails[done.n_fixed].run(others.X, masks=True)[1])
+        if (
+            history.known is not None
+            and done.n_fixed < len(done) == len(self.chain)
+            and len(history.known) > n_used
+        ):
+            seen.append(history.known)  # after averaging, the steps on the source only nearly give these
+        return replace(self, seen=np.concatenate(seen)).knowing(self.X)
 
     def __len__(self) -> int:
         return len(self.samples)

@@ -23,7 +23,7 @@ from nirx.numerics import groups
 from nirx.numerics.arrays import Array
 from nirx.numerics.fingerprints import find, fingerprints
 from nirx.numerics.latent import Engine
-from nirx.numerics.spread import euclidean, farthest_first
+from nirx.numerics.spread import euclidean, farthest_first, with_norms
 from nirx.numerics.statistics import Line, interval_factor
 from nirx.preprocessing import Resample
 from nirx.sampling.folds import SavedFolds, splitter
@@ -193,7 +193,9 @@ def choose(model: "Model", spectra: xr.DataArray, n: int) -> xr.DataArray:
     both = np.concatenate([known, new])
     space = Space.of(Engine(both, np.empty((len(both), 0)), principal=True), NOVELTY_COMPONENTS)
     points = space.scores(both) * np.sqrt(len(both) / space.tt / len(space))
-    picks = farthest_first(points, euclidean, np.ones(len(both), dtype=bool), list(range(len(known))))
+    picks = farthest_first(
+        with_norms(points), euclidean, np.ones(len(both), dtype=bool), list(range(len(known)))
+    )
     chosen = np.array(list(islice(picks, len(known), len(known) + n)))
     members = groups.members(units)
     parts = [members[unit] for unit in chosen - len(known)]

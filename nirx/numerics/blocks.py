@@ -13,7 +13,7 @@ from nirx.numerics.arrays import Array
 type Shape = tuple[int, ...]
 
 BLOCK_VALUES = 2**17
-THREADED_VALUES = 2**21
+THREADED_VALUES = 2**22
 
 
 def is_lazy(X: Any) -> bool:

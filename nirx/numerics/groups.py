@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from nirx.numerics.arrays import Array
 
@@ -23,8 +24,7 @@ def renumber(codes: Array) -> Array:
     >>> renumber(np.array([7, 3, 7])).tolist()
     [0, 1, 0]
     """
-    _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[inverse]
+    return pd.factorize(codes)[0]
 
 
 def first_rows(codes: Array) -> Array:

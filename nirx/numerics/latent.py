@@ -14,7 +14,7 @@ from nirx.numerics.groups import Fold
 from nirx.numerics.pls import pls
 from nirx.numerics.tall import Moments, Table
 
-CACHED_VALUES = 2**18
+CACHED_VALUES = 2**19
 BATCH_VALUES = 2**24
 SMALL_VALUES = 2**20
 

@@ -22,9 +22,19 @@ def squared_distances(A: Array, B: Array) -> Array:
     return np.maximum(D, 0, out=D)
 
 
+def with_norms(P: Array) -> Array:
+    """Centred points, each followed by its squared length, which every distance needs."""
+    points = np.empty((len(P), P.shape[1] + 1))
+    centred = np.subtract(P, P.mean(axis=0), out=points[:, :-1])
+    points[:, -1] = np.vecdot(centred, centred)
+    return points
+
+
 def euclidean(A: Array, B: Array) -> Array:
-    D = squared_distances(A, B)
-    return np.sqrt(D, out=D)
+    """For points that come `with_norms`."""
+    D = np.column_stack([-2 * A[:, :-1], np.ones(len(A))]) @ B.T
+    D += A[:, -1:]
+    return np.sqrt(np.maximum(D, 0, out=D), out=D)
 
 
 def joint(A: Array, B: Array) -> Array:
@@ -79,26 +89,25 @@ def from_farthest_pair(P: Array, metric: Metric, free: Array) -> Iterator[int]:
     yield from farthest_first(P, metric, free, farthest_pair(P, metric, free))
 
 
-def kennard_stone(P: Array, count: int, metric: Metric = euclidean) -> list[int]:
+def kennard_stone(P: Array, count: int) -> list[int]:
     """The farthest pair, then each time the point farthest from those chosen (Kennard and Stone, 1969).
 
     >>> kennard_stone(np.array([[0.0], [1.0], [4.0], [10.0]]), 3)
     [0, 3, 2]
     """
-    return list(islice(from_farthest_pair(P - P.mean(axis=0), metric, np.ones(len(P), bool)), count))
+    return list(islice(from_farthest_pair(with_norms(P), euclidean, np.ones(len(P), bool)), count))
 
 
 def kennard_stone_from_centre(P: Array, count: int) -> list[int]:
-    P = P - P.mean(axis=0)
-    start = [int(np.vecdot(P, P).argmin())]
+    P = with_norms(P)
+    start = [int(P[:, -1].argmin())]
     return list(islice(farthest_first(P, euclidean, np.ones(len(P), bool), start), count))
 
 
 def spxy(X: Array, y: Array, count: int) -> list[int]:
-    X = X - X.mean(axis=0)
-    first, second = farthest_pair(X, euclidean, np.ones(len(X), bool))
-    scaled = [X / (np.linalg.norm(X[first] - X[second]) or 1), y / (np.ptp(y) or 1)]
-    return kennard_stone(np.column_stack(scaled), count, joint)
+    first, second = farthest_pair(with_norms(X), euclidean, np.ones(len(X), bool))
+    scaled = [with_norms(X / (np.linalg.norm(X[first] - X[second]) or 1)), (y - y.mean()) / (np.ptp(y) or 1)]
+    return list(islice(from_farthest_pair(np.column_stack(scaled), joint, np.ones(len(X), bool)), count))
 
 
 def duplex(P: Array, n_test: int, pairs: bool = False) -> list[int]:
@@ -106,7 +115,7 @@ def duplex(P: Array, n_test: int, pairs: bool = False) -> list[int]:
 
     Each starts with a farthest pair and then takes single farthest points, or with `pairs` always pairs.
     """
-    P, free = P - P.mean(axis=0), np.ones(len(P), bool)
+    P, free = with_norms(P), np.ones(len(P), bool)
 
     def by_pairs() -> Iterator[int]:
         while free.any():

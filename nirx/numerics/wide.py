@@ -70,8 +70,8 @@ def scores(gram: Gram, Y: Array, train: Array, count: int) -> Scores:
     y_length = np.sqrt(np.vecdot(E, E).sum(axis=0))
     # Component 0 is the constant: to be orthogonal to it is to be centred.
     T, KT = np.empty((2, *stack, n_folds, count + 1, n_rows))
-    tt, Q = np.empty((*stack, n_folds, count + 1)), np.empty((*stack, n_folds, count + 1, n_targets))
-    T[..., 0, :], tt[..., 0], alive = 1, train.sum(axis=1), np.True_
+    tt, Q = np.empty((*stack, n_folds, count + 1)), np.empty((n_targets, *stack, n_folds, count + 1))
+    T[..., 0, :], tt[..., 0], inside, alive = 1, train.sum(axis=1), train, np.True_
     for a in range(1, count + 1):
         u, Ku = E[0], KE[0]
         if n_targets > 1:
@@ -81,8 +81,10 @@ def scores(gram: Gram, Y: Array, train: Array, count: int) -> Scores:
         alive = alive & (ww > floor * y_length * np.sqrt(np.vecdot(u, u)))
         t = Ku / np.sqrt(np.where(alive, ww, np.inf))[..., None]
         # Twice, against rounding. With one target only the last scores overlap much with the new.
-        for earlier in (slice(a - 1 if n_targets == 1 else 0, a), slice(0, a)):
-            t -= blend(dots(T[..., earlier, :], t * train) / tt[..., earlier], T[..., earlier, :])
+        if n_targets == 1:
+            t -= (np.vecdot(inside, t) / tt[..., a - 1])[..., None] * T[..., a - 1, :]
+        for _ in range(min(n_targets, 2)):
+            t -= blend(dots(T[..., :a, :], t * train) / tt[..., :a], T[..., :a, :])
         inside = t * train
         size = np.vecdot(inside, t)
         alive = alive & (size > floor)
@@ -91,8 +93,8 @@ def scores(gram: Gram, Y: Array, train: Array, count: int) -> Scores:
         Kt = gram.times(inside)
         E -= q * inside
         KE -= q * Kt
-        T[..., a, :], KT[..., a, :], Q[..., a, :] = t, Kt, np.moveaxis(q[..., 0], 0, -1)
-    return Scores(T[..., 1:, :], KT[..., 1:, :], tt[..., 1:], Q[..., 1:, :], y_mean)
+        T[..., a, :], KT[..., a, :], Q[..., a] = t, Kt, q[..., 0]
+    return Scores(T[..., 1:, :], KT[..., 1:, :], tt[..., 1:], np.moveaxis(Q[..., 1:], 0, -1), y_mean)
 
 
 def project(gram: Gram, Y: Array, folds: list[Fold], count: int) -> Projection:

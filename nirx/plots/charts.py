@@ -69,5 +69,5 @@ def overlay(chart: Chart, simulated: bool, options: dict[str, Any]) -> hv.Overla
     # An Overlay takes its frame from its layers. Its own options would be lost in `plot * more`.
     first, *others = chart.layers
     return hv.Overlay([first.opts(backend="bokeh", **frame), *others]).opts(
-        backend="bokeh", legend_position="right", legend_opts=dict(LEGEND)
+        backend="bokeh", shared_axes=False, legend_position="right", legend_opts=dict(LEGEND)
     )

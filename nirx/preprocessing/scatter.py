@@ -24,8 +24,6 @@ def check_channels(step: Step, axis: Axis, least: int) -> None:
 
 def mean_spectrum(X: Array) -> Array:
     with np.errstate(invalid="ignore"):
-        if isinstance(X, np.ndarray) and X.dtype == float:
-            return np.ones(len(X)) @ X / len(X)  # BLAS adds up faster
         return np.asarray(X.mean(axis=0, dtype=float))
 
 

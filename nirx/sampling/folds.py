@@ -181,7 +181,8 @@ def splitter(cv: Any, seed: int) -> Any:
     if cv is None or (hasattr(cv, "split") and not isinstance(cv, str | type)):
         return cv
     raise NirxError(
-        f"cv={cv!r} is not known. Give a number of folds, 'loo', 'venetian', a splitter such as nirx.MonteCarlo(), or None."
+        f"cv={cv!r} is not known. Give a number of folds, 'loo', 'venetian', "
+        "a splitter such as nirx.MonteCarlo(), or None."
     )
 
 

@@ -89,6 +89,7 @@ class Optimize(Method):
     verb = "optimize"
     title = "Optimised PLS"
     model = LatentModel
+    factorises = False
 
     regions: Any = None
     pretreatments: Any = None
@@ -170,6 +171,10 @@ class Optimization(Result):
     def nested(self) -> CrossValidation:
         """The error of the whole search on specimens that it never saw. Computed on first use."""
         return self.best.nested
+
+    def predict(self, spectra: xr.DataArray) -> xr.DataArray:
+        """The predictions of the best model."""
+        return self.best.predict(spectra)
 
     def to_dataframe(self) -> pd.DataFrame:
         return self.table.copy()

@@ -83,7 +83,7 @@ class Transfer(Result):
         position, channels = entry(self.chain, rows)
         values, prints = self.chain.tails[position].run_rows(rows, channels)
         step: Any = self.chain.steps[-1]
-        standards = (
+        standards: Any = (
             [] if prints is None else rows.columns()["sample"][find(prints, step.learned) >= 0].astype(str)
         )
         attrs = without_history(spectra.attrs) | {

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import nirx
@@ -7,6 +8,13 @@ import nirx
 def test_values_are_not_copied():
     values = np.ones((3, 4))
     assert np.shares_memory(nirx.spectra(values, wavenumber=[4, 3, 2, 1]).values, values)
+
+
+def test_labelled_values_go_to_their_own_samples():
+    fat = pd.Series([3, 1, 2], ["c", "a", "b"])
+    assert nirx.spectra(np.ones((3, 2)), sample=["a", "b", "c"], fat=fat).fat.values.tolist() == [1, 2, 3]
+    table = pd.DataFrame({"id": [1, 2, 0], "fat": [10, 20, 0]}).iloc[[0, 2, 1]]
+    assert nirx.spectra(np.ones((3, 2)), sample=table.id, fat=table.fat).fat.values.tolist() == [10, 0, 20]
 
 
 def test_shapes_decide_the_dimensions():

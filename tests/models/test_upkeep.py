@@ -153,3 +153,8 @@ def test_without_its_spectra_a_model_still_knows_its_specimens(mixtures, tmp_pat
 def test_choose_skips_the_calibration(model, mixtures):
     pool = xr.concat([mixtures(60), mixtures(5, seed=1)], "sample")
     assert all(label.startswith("s1") for label in model.choose(pool, 5)["sample"].values)
+
+
+def test_missing_specimen_names_are_not_one_specimen(mixtures):
+    cal = mixtures().assign_coords(specimen=("sample", [""] * 40))
+    assert cal.nir.pls("amount").refit(mixtures(seed=1)).cv.n_specimens == 80

@@ -122,3 +122,12 @@ def test_results_of_simulated_spectra_say_so(meat, drawn):
     model = meat[:40].assign_attrs(simulated="yes").nir.pls("fat", 3)
     panels = [*model.plot(), *model.cv.plot(), plot(model.vip), plot(model.predict(meat[:2]))]
     assert all("simulated" in drawn(panel).title for panel in panels)
+
+
+def test_plots_side_by_side_keep_their_own_axes(meat):
+    import panel
+    from bokeh.models import Plot
+
+    pca = meat.nir.pca(2)
+    drawn = panel.pane.HoloViews(pca.plot("scores") + pca.plot("loadings")).get_root()
+    assert len({id(plot.x_range) for plot in drawn.select({"type": Plot})}) == 2

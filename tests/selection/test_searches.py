@@ -76,7 +76,7 @@ SEARCHES = {
 
 @pytest.mark.parametrize("name", SEARCHES)
 def test_shuffled_targets_are_at_chance(name):
-    sets = [planted(40, seed, shuffle=True) for seed in range(4)]
+    sets = [planted(40, seed, shuffle=True) for seed in range(8)]
     assert np.mean([SEARCHES[name](da, "y").r2 for da in sets]) < 0.03
     assert np.mean([SEARCHES[name](da, "kind").accuracy for da in sets]) < 0.6
 
