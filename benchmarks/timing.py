@@ -53,8 +53,12 @@ class Workload:
         """nirx runs as users get it. The peer gets the better of one BLAS thread and the default."""
         ours, seconds = fastest(self.ours)
         if self.theirs is None:
-            missed = " (missed)" * (seconds > self.target)
-            return f"| {self.name} | {1000 * seconds:.3g} | | | under {1000 * self.target:g} ms{missed} |"
+            limit = (
+                f"under {self.target:g} s" + " (missed)" * (seconds > self.target)
+                if self.target < np.inf
+                else ""
+            )
+            return f"| {self.name} | {1000 * seconds:,.1f} | | | {limit} |"
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             theirs, default = fastest(self.theirs)
@@ -64,7 +68,7 @@ class Workload:
         ratio = min(default, single) / seconds
         missed = " (missed)" * (ratio < self.target)
         return (
-            f"| {self.name} | {1000 * seconds:.3g} | {self.peer} | {ratio:.3g}x | {self.target:g}x{missed} |"
+            f"| {self.name} | {1000 * seconds:,.1f} | {self.peer} | {ratio:.3g}x | {self.target:g}x{missed} |"
         )
 
 

@@ -61,9 +61,9 @@ def test_rows(
     usable = np.isfinite(values)  # a specimen without a reference value can test nothing
     first = groups.first_rows(units)
     layers = np.zeros(n_units, int) if classes is None else strata(classes[first])
-    members = [part for part in groups.members(layers) if usable[part].any()]
+    members: list[Any] = [part for part in groups.members(layers) if usable[part].any()]
     members = [part[usable[part]] for part in members]
-    leaders = first[np.array([part[0] for part in members], dtype=int)]
+    leaders: Any = first[[int(part[0]) for part in members]]
     names: list[Any] = [None] if classes is None else classes[leaders].tolist()
     counts = allocate(size, np.array([len(part) for part in members]), names)
     random, chosen = np.random.default_rng(seed), np.zeros(n_units, bool)
