@@ -30,7 +30,7 @@ def scan_all(
 ) -> xr.DataArray:
     """Scan each specimen `repeats` times, in order, and return one table of the scans or of their means.
 
-    Specimens are names or simulated `Specimen`s, whose labels become coordinates. The table is marked as
+    Specimens are names or a simulated `Specimen` each, whose labels become coordinates. The table is marked as
     simulated if a scan is, or if a specimen is: then its reference values were never measured.
     """
     check_count("repeats", repeats)

@@ -177,6 +177,7 @@ def test_images_and_predictions_are_maps(cube, pls, drawn):
     def pixels(figure):
         return drawn(figure).column("Image", "image")[0]
 
+    cube = cube.copy()
     cube[0, 1] = np.nan
     np.testing.assert_allclose(pixels(cube.T.chunk(y=1).nir.plot()), cube.values.mean(axis=2))
     np.testing.assert_array_equal(pixels(cube.nir.plot(at=931)), cube.sel(wavelength=930))

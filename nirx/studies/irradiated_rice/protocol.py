@@ -38,14 +38,14 @@ def run(
 ) -> Report:
     """Every table and figure of the paper, from simulated flours or from `spectra`.
 
-    spectra: one table, or a dict with the same samples in several regions.
-    target: one or more coordinates; by default starch and protein.
-    group: the coordinate whose rows stay together, in the split and in folds.
-    by: the coordinate that stratifies the split and parts Table 4; by default the dose.
-    ranges: the bands to work in, or a dict of them by region.
-    window: the channels of the smoothing filter.
-    n_ica, height: the number of independent components, and where on a peak its band is measured.
-    spectrometer: one, or a dict of them by region, to scan the simulated flours with.
+    - spectra: one table, or a dict with the same samples in several regions.
+    - target: one or more coordinates; by default starch and protein.
+    - group: the coordinate whose rows stay together, in the split and in folds.
+    - by: the coordinate that stratifies the split and parts Table 4; by default the dose.
+    - ranges: the bands to work in, or a dict of them by region.
+    - window: the channels of the smoothing filter.
+    - n_ica, height: the number of independent components, and where on a peak its band is measured.
+    - spectrometer: one, or a dict of them by region, to scan the simulated flours with.
     """
     regions = regions_of(spectra, seed, spectrometer)
     first = next(iter(regions.values()))

@@ -36,15 +36,15 @@ def run(
 ) -> Report:
     """Every table and figure of the paper, from simulated kernels or from `spectra`.
 
-    target, positive: the coordinate with the classes, and of two the one that sensitivity counts.
-    group: the coordinate whose rows stay together, in the split and in folds.
-    ranges: the bands to work in; by default 4000-9000 cm-1 if the axis covers that, and else all of it.
-    split: "duplex_pairs" as the paper words it, Snee's "duplex", or any other method of `da.nir.split`.
-    test_size: by default the paper's counts, or for other data a third of each class.
-    width, threshold: the channels in a window, and the RMSE that it must stay below. If no window does, if
-        there are more than two classes, or with None, cross-validation on the training set picks the windows.
-    outlier_limit: outlyingness above this is counted. Nothing is removed.
-    spectrometer: scans the simulated kernels in place of the paper's.
+    - target, positive: the coordinate with the classes, and of two the one that sensitivity counts.
+    - group: the coordinate whose rows stay together, in the split and in folds.
+    - ranges: the bands to work in; by default 4000-9000 cm-1 if the axis covers that, and else all of it.
+    - split: "duplex_pairs" as the paper words it, Snee's "duplex", or any other method of `da.nir.split`.
+    - test_size: by default the paper's counts, or for other data a third of each class.
+    - width, threshold: the channels in a window, and the RMSE that it must stay below. If no window does, if
+      there are more than two classes, or with None, cross-validation on the training set picks the windows.
+    - outlier_limit: outlyingness above this is counted. Nothing is removed.
+    - spectrometer: scans the simulated kernels in place of the paper's.
     """
     inputs.check_source(spectra, spectrometer)
     check_amount("outlier_limit", outlier_limit)

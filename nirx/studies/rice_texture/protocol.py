@@ -40,17 +40,17 @@ def run(
 ) -> Report:
     """Every table and figure of the paper, from simulated rice or from `spectra`.
 
-    target: one or more coordinates; by default the four textures.
-    group: the coordinate whose rows stay together. The paper's splits part the spectra of a specimen, as None
-        does. "auto" is None for the simulated stand-in and "specimen" for any other spectra.
-    by: the coordinate that gives the sample groups of Tables 1 and 3; by default the one named "group".
-    ranges, regions: the bands to work in, and the bands (or number of equal parts) that the search combines.
-    test_size: the share that the four splits of the MATLAB route test on.
-    repeatability: the laboratory's, for each target. It gives the highest R² that can be reached.
-    hidden, restarts: the layers of each size of network, and how often each is trained.
-    full: train networks for every target, split and pretreatment, not only for the first target and two
-        splits and pretreatments.
-    spectrometer: scans the simulated rice in place of the paper's.
+    - target: one or more coordinates; by default the four textures.
+    - group: the coordinate whose rows stay together. The paper's splits part the spectra of a specimen, as None
+      does. "auto" is None for the simulated stand-in and "specimen" for any other spectra.
+    - by: the coordinate that gives the sample groups of Tables 1 and 3; by default the one named "group".
+    - ranges, regions: the bands to work in, and the bands (or number of equal parts) that the search combines.
+    - test_size: the share that the four splits of the MATLAB route test on.
+    - repeatability: the laboratory's, for each target. It gives the highest R² that can be reached.
+    - hidden, restarts: the layers of each size of network, and how often each is trained.
+    - full: train networks for every target, split and pretreatment, not only for the first target and two
+      splits and pretreatments.
+    - spectrometer: scans the simulated rice in place of the paper's.
     """
     inputs.check_source(spectra, spectrometer)
     if (
