@@ -32,6 +32,12 @@ def axis_name(spectra: xr.DataArray) -> str:
     return names[0]
 
 
+def labels_of(spectra: xr.DataArray, name: str) -> Array:
+    """`spectra[name].values`, without the cost of building a DataArray."""
+    variable = spectra.coords.variables.get(name)
+    return np.arange(spectra.sizes[name]) if variable is None else variable.values
+
+
 @record
 class Axis:
     """What the columns of a matrix of spectra mean: ascending positions, their unit, and the signal."""
@@ -44,7 +50,7 @@ class Axis:
     @classmethod
     def of(cls, spectra: xr.DataArray) -> "Axis":
         name = axis_name(spectra)
-        labels = spectra[name].values
+        labels = labels_of(spectra, name)
         if labels.dtype.kind not in "fiu" or not np.isfinite(labels).all() or not len(labels):
             raise NirxError(
                 f"The {name} axis must hold one number for each channel, and at least one. If a slice "

@@ -126,7 +126,7 @@ def with_history(
         ARRAYS: np.concatenate([array.ravel() for array in arrays], dtype=float),
         PRINTS: LAZY if prints is None else prints.ravel(),
     }
-    spectra[chain.end.name].encoding = {} if source is None else {SOURCE: source}
+    spectra.coords.variables[chain.end.name].encoding = {} if source is None else {SOURCE: source}
     return spectra
 
 

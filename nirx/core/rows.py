@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from nirx.core.axes import Axis
+from nirx.core.axes import Axis, labels_of
 from nirx.core.errors import NirxError
 from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import is_lazy
@@ -25,7 +25,7 @@ class Rows:
         self.shape = tuple(spectra.sizes[dim] for dim in self.dims)
         if 0 in self.shape:
             raise NirxError("There are no spectra here. Check the selection that was meant to pick them.")
-        self.labels = spectra[self.axis.name].values
+        self.labels = labels_of(spectra, self.axis.name)
         self.descending = len(self.labels) > 1 and bool((self.labels[1:] < self.labels[:-1]).all())
         self.is_image = "sample" not in self.dims and (
             len(self.dims) > 1 or bool({"x", "y"} & set(self.dims))
@@ -90,15 +90,15 @@ class Rows:
         coordinate = axis.coordinate
         if self.descending and axis.name == self.axis.name:
             values, coordinate = values[..., ::-1], coordinate[::-1]
-        coords: dict[Hashable, Any] = {axis.name: coordinate}
-        if axis.name == self.axis.name and np.array_equal(coordinate.values, self.labels):
-            kept = self.spectra.coords.variables.items()
-            coords = {
-                name: xr.Variable(v.dims, v.values, v.attrs) for name, v in kept if axis.name in v.dims
-            } | ({} if axis.name in self.spectra.coords else coords)
         attrs = {key: value for key, value in attrs.items() if key != "signal"}
         attrs |= {"signal": axis.signal} if axis.signal else {}
-        result = xr.DataArray(values, self.coords, (*self.dims, axis.name), attrs=attrs)
-        result.name = self.spectra.name  # not the name of a dask array
         order = [axis.name if dim == self.axis.name else dim for dim in self.spectra.dims]
-        return result.assign_coords(coords).transpose(*order)
+        variable = xr.Variable((*self.dims, axis.name), values).transpose(*order)
+        if axis.name in self.spectra.coords and np.array_equal(coordinate.values, self.labels):
+            result = self.spectra.copy(deep=False, data=variable.data)  # with all its coordinates, and fast
+            result.encoding = {}
+        else:
+            result = xr.DataArray(variable, self.coords).assign_coords({axis.name: coordinate})
+        result.name, result.attrs = self.spectra.name, attrs
+        result.coords.variables[axis.name].encoding = {}
+        return result

@@ -193,7 +193,7 @@ def project(training: Training, engine: Engine, folds: list[Fold], count: int) -
     """Each held-out row on the components of its fold, with the steps that learn fitted in that fold."""
     n_rows, n_channels = training.X.shape
     count = most_components(training, folds, count)
-    fits_gram = n_rows <= max(n_channels, min(len(folds) * n_channels / 4, MOST_GRAM_ROWS))
+    fits_gram = n_rows <= max(n_channels, min(len(folds) * n_channels / 2, MOST_GRAM_ROWS))
     if fits_gram and not engine.principal and (rescaling := training.rescaling()):
         return project_wide(rescaling.rows @ rescaling.rows.T, training.Y, folds, count, rescaling)
     engines = (
