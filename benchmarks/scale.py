@@ -1,4 +1,4 @@
-"""Time and peak memory on large simulated data: python benchmarks/scale.py
+"""Time and peak memory on large simulated data: python benchmarks/scale.py [word]
 
 Each case runs in a process of its own. The lazy table is written to a temporary folder, and takes 8 GB there.
 """
@@ -64,11 +64,11 @@ def run(name, folder):
     print(f"| {name} | {time.perf_counter() - start:.1f} | {peak:.2f} |", flush=True)
 
 
-if __name__ == "__main__" and sys.argv[1:]:
+if __name__ == "__main__" and len(sys.argv) == 3:
     run(*sys.argv[1:])
 elif __name__ == "__main__":
     print("| case | seconds | peak memory, GB |\n|---|---|---|", flush=True)
     with TemporaryDirectory() as folder:
         write_table(folder)
-        for name in CASES:
+        for name in filter(lambda name: "".join(sys.argv[1:]) in name, CASES):
             subprocess.run([sys.executable, __file__, name, folder], check=True)

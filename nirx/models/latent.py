@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import starmap
 from typing import Any, ClassVar
 
 import numpy as np
@@ -196,11 +197,12 @@ def project(training: Training, engine: Engine, folds: list[Fold], count: int) -
     fits_gram = n_rows <= max(n_channels, min(len(folds) * n_channels / 2, MOST_GRAM_ROWS))
     if fits_gram and not engine.principal and (rescaling := training.rescaling()):
         return project_wide(rescaling.rows @ rescaling.rows.T, training.Y, folds, count, rescaling)
-    engines = (
-        (engine if X is training.X else Engine(X, training.Y, engine.principal), some)
-        for X, some in training.by_fold(folds)
-    )
-    return Projection.join([own.project(some, count) for own, some in engines])
+
+    def project_some(X: Any, some: list[Fold]) -> Projection:
+        return (engine if X is training.X else Engine(X, training.Y, engine.principal)).project(some, count)
+
+    # starmap lets go of one fold's spectra before it asks for the next.
+    return Projection.join(list(starmap(project_some, training.by_fold(folds))))
 
 
 def most_components(training: Training, folds: list[Fold], wanted: int) -> int:

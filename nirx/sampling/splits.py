@@ -56,7 +56,8 @@ def test_rows(
 ) -> Array:
     """A mask of the test rows. Rows that share a code in `units` go together, as their mean."""
     n_units = int(units.max()) + 1
-    points = groups.means(X, units) if X is not None and method in BY_SPECTRA else np.empty((n_units, 0))
+    points = X if X is not None and method in BY_SPECTRA else np.empty((len(units), 0))
+    points = groups.means(points, units) if n_units < len(units) else np.asarray(points, dtype=float)
     values = unit_values(method, y, units) if method in BY_TARGET else np.zeros(n_units)
     usable = np.isfinite(values)  # a specimen without a reference value can test nothing
     first = groups.first_rows(units)
