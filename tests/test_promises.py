@@ -397,6 +397,12 @@ model.save({str(path)!r})
         with pytest.raises(NirxError, match="newer nirx"):
             nirx.load_model(path)
 
+    def test_a_path_is_needed(self, path):
+        model = nirx.load_model(path)
+        for call in (nirx.load_model, model.save):
+            with pytest.raises(NirxError, match="name of a file"):
+                call(model)
+
     def test_spectra_are_not_a_model(self, cal, tmp_path):
         cal.nir.write(tmp_path / "spectra.nc")
         with pytest.raises(NirxError, match=r"nirx\.read"):

@@ -11,10 +11,16 @@ from nirx.core.errors import NirxError
 type PathLike = str | os.PathLike[str]
 
 
+def as_path(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise NirxError(f"Give the name of a file, not {type(path).__name__}.")
+    return Path(path).expanduser()
+
+
 @contextmanager
 def atomic(path: PathLike) -> Iterator[Path]:
     """Give a scratch path to write to. It replaces `path` only once it is complete."""
-    target = Path(path).expanduser().resolve()
+    target = as_path(path).resolve()
     try:
         with TemporaryDirectory(dir=target.parent, prefix=".nirx-") as folder:
             scratch = Path(folder) / target.name

@@ -3,14 +3,13 @@
 import json
 import zlib
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from nirx.core.errors import NirxError
-from nirx.core.files import PathLike, atomic
+from nirx.core.files import PathLike, as_path, atomic
 from nirx.core.records import pack, unpack
 from nirx.io.netcdf import check_root
 from nirx.numerics.arrays import Array
@@ -47,11 +46,11 @@ def save(thing: Any, path: PathLike) -> None:
 
 def load_model(path: PathLike) -> Any:
     """Load a model or a transfer that `save` wrote."""
-    if not Path(path).expanduser().is_file():
+    if not as_path(path).is_file():
         raise NirxError(f"There is no file {path}. Check the name and the folder.")
     damaged = f"{path} is damaged, or is not a nirx model. Copy it again, or save the model again."
     try:
-        check_root(Path(path).expanduser())
+        check_root(as_path(path))
         stored = xr.load_dataset(path, engine="h5netcdf", decode_cf=False, phony_dims="sort")
         written_as = int(stored.attrs.get("nirx_model_format", 0))
     except Exception as error:  # HDF5 reports damage in many ways

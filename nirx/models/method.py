@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import xarray as xr
@@ -27,15 +27,9 @@ if TYPE_CHECKING:
 METHODS: dict[str, type["Method"]] = {}
 
 
-class Predictor(Protocol):
-    def assess(self, X: Array) -> Array:
-        """For each preprocessed spectrum: its responses, then T² and Q."""
-        ...
-
-
 @record
 class Fit:
-    predictor: Any
+    predictor: Any  # its `assess(X)` gives the responses, T² and Q of each preprocessed spectrum
     held_out: HeldOut | None = None  # with the settings that were chosen
     curves: xr.Dataset | None = None  # the error for each number of components
     search: xr.Dataset | None = None  # the error of each setting that was tried

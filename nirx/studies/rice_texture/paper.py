@@ -58,7 +58,6 @@ def pretreatments(window: int = WINDOW) -> dict[str, Recipe]:
 PRETREATMENTS = pretreatments()
 
 # Results
-PEAKS = (10013, 8262, 6781, 6333, 5763, 5608, 5161)  # cm-1
 PRECISION = pd.DataFrame(
     [
         ("hardness", 3.27, 1.31, 1.42, 0.8395),
