@@ -120,10 +120,9 @@ class Model(Result):
     def nested_held_out(self) -> HeldOut:
         if self.scheme is None:
             raise NirxError("This model was fitted with cv=None. Fit it with cv=10 for a held-out error.")
-        self.known_nested or self.training.X  # noqa: B018  (refuses if the spectra were not saved)
-        return self.known_nested or self.method.nest(
-            self.training, self.scheme, getattr(self.method, "n_jobs", None)
-        )
+        if self.known_nested is not None:
+            return self.known_nested
+        return self.method.nest(self.training, self.scheme, getattr(self.method, "n_jobs", None))
 
     @property
     def has_nested(self) -> bool:
@@ -326,9 +325,8 @@ class Model(Result):
         searched = self.scheme is not None and self.method.searches(training)
         nested = self.nested_held_out if self.has_nested or (searched and not spectra) else None
         scheme = self.scheme
-        if not isinstance(
-            scheme, Splitter | SavedFolds | None
-        ):  # another library's splitter is code, but its folds are data
+        # Another library's splitter is code, but its folds are data.
+        if not isinstance(scheme, Splitter | SavedFolds | None):
             scheme = SavedFolds.of(training.folds(scheme), len(training), repr(scheme))
         if not spectra or is_lazy(training.source):
             training = replace(training, source=None)

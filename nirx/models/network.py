@@ -19,7 +19,6 @@ from nirx.models.space import Space, check_rank
 from nirx.models.training import Training
 from nirx.numerics import groups, network
 from nirx.numerics.arrays import Array
-from nirx.numerics.latent import Engine
 from nirx.sampling.folds import KFold
 
 N_INPUTS = 40  # principal components
@@ -178,7 +177,7 @@ class ANN(Method):
 
 def inputs_of(X: Array) -> tuple[Array, Array]:
     """The mean and the directions that turn spectra into a network's inputs."""
-    space = Space.of(Engine(X, np.empty((len(X), 0)), principal=True), min(N_INPUTS, *X.shape))
+    space = Space.principal(X, N_INPUTS)
     check_rank(None, len(space))
     scale = space.tt ** (-EVENING / 2)
     return space.x_mean, space.rotations.T * scale * INPUT_SIZE / np.sqrt(space.tt @ scale**2 / len(X))

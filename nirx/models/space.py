@@ -34,6 +34,11 @@ class Space:
         return cls(x_mean, y_mean, W, R, P, Q, tt, total, len(engine.Y))
 
     @classmethod
+    def principal(cls, X: Array, count: int) -> "Space":
+        """Up to `count` principal components."""
+        return cls.of(Engine(X, np.empty((len(X), 0)), principal=True), min(count, *X.shape))
+
+    @classmethod
     def monitor(cls, X: Any, Y: Array, n_specimens: int) -> "Space":
         """The PLS space in which a non-linear model looks for outliers."""
         return cls.of(Engine(X, Y), int(np.clip(n_specimens // 5, 1, MONITOR_COMPONENTS)))

@@ -22,7 +22,6 @@ from nirx.models.targets import Target, has_reference
 from nirx.numerics import groups
 from nirx.numerics.arrays import Array
 from nirx.numerics.fingerprints import find, fingerprints
-from nirx.numerics.latent import Engine
 from nirx.numerics.spread import euclidean, farthest_first, with_norms
 from nirx.numerics.statistics import Line, interval_factor
 from nirx.preprocessing import Resample
@@ -191,7 +190,7 @@ def choose(model: "Model", spectra: xr.DataArray, n: int) -> xr.DataArray:
     if n > len(new):
         raise NirxError(f"There are only {len(new)} specimens to choose from. Lower n.")
     both = np.concatenate([known, new])
-    space = Space.of(Engine(both, np.empty((len(both), 0)), principal=True), NOVELTY_COMPONENTS)
+    space = Space.principal(both, NOVELTY_COMPONENTS)
     points = space.scores(both) * np.sqrt(len(both) / space.tt / len(space))
     picks = farthest_first(
         with_norms(points), euclidean, np.ones(len(both), dtype=bool), list(range(len(known)))

@@ -16,7 +16,6 @@ from nirx.models.space import Space, check_rank
 from nirx.models.training import Training
 from nirx.numerics import grids
 from nirx.numerics.arrays import Array
-from nirx.numerics.latent import Engine
 from nirx.selection.selector import Bands, Selector, band_table, bands_of
 
 MOST_ITERATIONS = 5000
@@ -44,7 +43,7 @@ def unmix(X: Array, count: int, seed: int) -> tuple[Array, Array, bool]:
 
     check_count("seed", seed, least=0)
     X = X - X.mean(axis=1, keepdims=True)
-    space = Space.of(Engine(X, np.empty((len(X), 0)), principal=True), min(count, *X.shape))
+    space = Space.principal(X, count)
     check_rank(count, len(space))
     white = space.loadings.T * np.sqrt(X.shape[1])
     ica = FastICA(whiten=False, fun=damped_logcosh, random_state=seed, max_iter=MOST_ITERATIONS, tol=1e-10)
