@@ -1,5 +1,7 @@
 """Preprocessing as a value: written once, and fitted wherever it is used."""
 
+from __future__ import annotations
+
 from nirx.core.apply import StepList
 from nirx.core.steps import Step
 from nirx.selection.ica import SelectIndependent

@@ -180,8 +180,8 @@ class TestTestDataTeachesNothing:
         first, second = (
             mixtures(seed=seed).sortby("kind").assign_coords(sample=range(40)) for seed in (0, 1)
         )
-        assert not first.nir.pls("amount").evaluate(second).n_familiar
-        assert not first.nir.plsda("kind").evaluate(second).n_familiar
+        assert not first.nir.pls("amount").evaluate(second).n_overlapping
+        assert not first.nir.plsda("kind").evaluate(second).n_overlapping
 
     @pytest.mark.parametrize(
         "fit", [lambda da: da.nir.pls("amount"), lambda da: da.nir.optimize("amount", 2).best]
@@ -200,7 +200,7 @@ class TestTestDataTeachesNothing:
 
     def test_a_step_that_learns_nothing_may_come_first(self, cal):
         first, second = cal.nir.snv().nir.split("random")
-        assert not first.nir.pls("amount").evaluate(second).n_familiar
+        assert not first.nir.pls("amount").evaluate(second).n_overlapping
 
     def test_a_search_labels_its_own_score(self, cal):
         for result in (cal.nir.lssvm("amount"), cal.nir.optimize("amount", 2), cal.nir.ipls("amount", 4)):

@@ -1,5 +1,7 @@
 """An app is a row of steps. Each adds its lines to a script, and is computed again only after a change."""
 
+from __future__ import annotations
+
 import os
 import warnings
 from collections.abc import Callable, Iterator

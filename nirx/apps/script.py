@@ -1,5 +1,7 @@
 """Calls that write themselves down, so that the code an app shows is the code it ran."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -33,13 +33,13 @@ def unmasked(rows: Rows) -> Array | slice:
 def entering(steps: tuple[Step, ...], rows: Rows) -> tuple[Step, ...]:
     """Steps that are about to be fitted to these spectra. One that states the signal itself is believed."""
     check_conversions(rows, (step for step in steps if not getattr(step, "signal", None)))
-    return tuple(step.facing(rows.order) for step in steps)
+    return tuple(step.in_axis_order(rows.order) for step in steps)
 
 
 def fit_step(rows: Rows, done: Chain, step: Step, y: Array | None = None, group: str = "specimen") -> Chain:
     """Fit one step to spectra that have been through `done`. `y` stands in for a target that has no name."""
     (step,) = entering((step,), rows)
-    if not (step.learns and step.looks):
+    if not (step.learns and step.reads_spectra):
         return fit_chain((step,), rows.matrix, done)
     used, samples = unmasked(rows), None
     X, numbers = rows.matrix[used], np.arange(rows.matrix.shape[0])[used]
@@ -48,12 +48,12 @@ def fit_step(rows: Rows, done: Chain, step: Step, y: Array | None = None, group:
         return rows.name(numbers[row])
 
     if step.supervised:
-        X, prints = Chain(done.end).run(np.asarray(X), name)
+        X, fingerprints = Chain(done.end).run(np.asarray(X), name)
         targets = (
             {} if y is None else {f"y{number}": column for number, column in enumerate(np.atleast_2d(y.T))}
         )
         columns = {key: column[used] for key, column in (rows.columns() | targets).items()}
-        samples = Samples.of(columns, prints, group, tuple(targets))
+        samples = Samples.of(columns, fingerprints, group, tuple(targets))
     return fit_chain((step,), X, done, samples, name)
 
 
@@ -65,15 +65,19 @@ def apply_step(spectra: xr.DataArray, step: Step) -> xr.DataArray:
 
 
 def extended(rows: Rows, history: History, more: Chain, channels: Array | None = None) -> xr.DataArray:
-    values, prints = more.run_rows(rows, channels)
+    values, fingerprints = more.run_rows(rows, channels)
     source = None
-    if prints is not None and history.source is not None:
-        source = replace(history.source, prints=prints)
-    elif prints is not None and history.chain.n_fixed == len(history.chain) and more.n_fixed == 0 < len(more):
+    if fingerprints is not None and history.source is not None:
+        source = replace(history.source, fingerprints=fingerprints)
+    elif (
+        fingerprints is not None
+        and history.chain.n_fixed == len(history.chain)
+        and more.n_fixed == 0 < len(more)
+    ):
         X = rows.matrix if channels is None else rows.matrix[:, channels]
-        source = Source(X, np.arange(len(prints)), prints)
+        source = Source(X, np.arange(len(fingerprints)), fingerprints)
     result = rows.rebuild(values, more.end, rows.spectra.attrs)
-    return with_history(result, history.chain.then(*more.steps), prints, source)
+    return with_history(result, history.chain.then(*more.steps), fingerprints, source)
 
 
 def replay(spectra: xr.DataArray, chain: Chain) -> xr.DataArray:

@@ -1,5 +1,7 @@
 """The spectral axis, and how the channels of two axes are matched."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise

@@ -1,5 +1,7 @@
 """Fitted steps, and how they are run on a matrix of spectra."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -15,7 +17,7 @@ from nirx.core.samples import Samples
 from nirx.core.steps import Kernel, Step
 from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import is_lazy, map_rows
-from nirx.numerics.fingerprints import fingerprints
+from nirx.numerics.fingerprints import fingerprint
 
 MASK = Remedy("Mask it", verb="da.where(...)")
 LEAVE_OUT = Remedy("Scan it again, or leave it out", verb="da.nir.exclude(ids, reason=...)")
@@ -94,13 +96,13 @@ class Chain:
 
         def work(block: Array) -> tuple[Array, ...]:
             block = self.apply(block if channels is None else block.take(channels, axis=1))
-            return finish(block) if finish else block, fingerprints(block)
+            return finish(block) if finish else block, fingerprint(block)
 
         if self.steps or finish or channels is not None:
-            result, prints = map_rows(work, X)
+            result, fingerprints = map_rows(work, X)
         else:
-            result, (prints,) = X, map_rows(lambda block: (fingerprints(block),), X)
-        for row in np.flatnonzero(~np.isfinite(prints[:, 0])):
+            result, (fingerprints,) = X, map_rows(lambda block: (fingerprint(block),), X)
+        for row in np.flatnonzero(~np.isfinite(fingerprints[:, 0])):
             if not (masks and np.isnan(X[row]).all()):
                 spectrum = X[row] if channels is None else X[row, channels]
                 raise NirxError(
@@ -108,7 +110,7 @@ class Chain:
                     *(JOINED_BADLY if np.isnan(spectrum).mean() > 0.05 else ()),
                     MASK if masks else LEAVE_OUT,
                 )
-        return result, prints
+        return result, fingerprints
 
     def run_rows(
         self, rows: Rows, channels: Array | None = None, finish: Kernel | None = None
@@ -170,7 +172,7 @@ def fit_chain(
     chain, behind = Chain(done.end), 0
     steps = tuple(step.for_fold(X, done, samples) for step in steps) if in_fold else steps
     for step in steps:
-        if step.looks and len(chain) > behind:
+        if step.reads_spectra and len(chain) > behind:
             X, behind = run_matrix(chain.tails[behind], X, name), len(chain)
         chain = chain.then(step.fit(X, done.then(*chain.steps) if chain.steps else done, samples))
         learned = chain.steps[-1].learned
@@ -191,8 +193,8 @@ def run_checked(chain: Chain, X: Any, name: Callable[[int], str] = unnamed) -> t
     """The same and its fingerprints. For those, a lazy matrix is read once."""
     if not is_lazy(X):
         return chain.run(X, name)
-    prints, _ = chain.run_rows(rows_of(X, chain.axis), finish=fingerprints)
-    return run_matrix(chain, X), np.asarray(prints)
+    fingerprints, _ = chain.run_rows(rows_of(X, chain.axis), finish=fingerprint)
+    return run_matrix(chain, X), np.asarray(fingerprints)
 
 
 def rows_of(X: Any, axis: Axis) -> Rows:

@@ -1,5 +1,7 @@
 """A few numbers for each row, kept to recognise the rows later. Those of lazy spectra wait until needed."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from typing import Any
 

@@ -22,9 +22,9 @@ from nirx.core.rows import Rows
 from nirx.core.steps import Step, describe
 from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import map_rows
-from nirx.numerics.fingerprints import find, fingerprints
+from nirx.numerics.fingerprints import find, fingerprint
 
-RECIPE, ARRAYS, PRINTS, SOURCE = "nirx_recipe", "nirx_arrays", "nirx_fingerprints", "nirx_source"
+RECIPE, ARRAYS, FINGERPRINTS, SOURCE = "nirx_recipe", "nirx_arrays", "nirx_fingerprints", "nirx_source"
 TRANSFERRED = "nirx_transferred"  # marks spectra that a transfer has made
 STANDARDS = "nirx_standards"  # that transfer's held-out standards, for the intervals
 REPLICATES = "nirx_replicates"  # the sentence that says how `read` found the specimens
@@ -41,7 +41,7 @@ class Source(Rider):
 
     X: Array
     rows: Array  # the row of X behind each fingerprint
-    prints: Array
+    fingerprints: Array
     averaged: bool = False  # then the steps on X give nearly, not exactly, the rows in hand
 
 
@@ -86,11 +86,11 @@ def read_history(rows: Rows) -> History:
         )
     if (compared := fingerprints_to_compare(rows)) is None:
         return History(chain)
-    prints, known = compared
-    untouched = np.array_equal(prints, known, equal_nan=True)
+    fingerprints, known = compared
+    untouched = np.array_equal(fingerprints, known, equal_nan=True)
     if not untouched:
         # Rows with missing values are left to the check that names the channel.
-        edited = np.flatnonzero((find(prints, known) < 0) & np.isfinite(prints[:, 0]))
+        edited = np.flatnonzero((find(fingerprints, known) < 0) & np.isfinite(fingerprints[:, 0]))
         if len(edited):
             name = "A spectrum" if rows.is_lazy else rows.name(int(edited[0]))
             raise NirxError(
@@ -103,10 +103,10 @@ def read_history(rows: Rows) -> History:
     if rows.is_lazy:
         return History(chain)
     source = rows.spectra[rows.axis.name].encoding.get(SOURCE)
-    if source is not None and not (untouched and np.array_equal(source.prints, known, equal_nan=True)):
-        found = find(prints, source.prints)
-        lost = ((found < 0) & np.isfinite(prints[:, 0])).any()
-        source = None if lost else replace(source, rows=source.rows[found], prints=prints)
+    if source is not None and not (untouched and np.array_equal(source.fingerprints, known, equal_nan=True)):
+        found = find(fingerprints, source.fingerprints)
+        lost = ((found < 0) & np.isfinite(fingerprints[:, 0])).any()
+        source = None if lost else replace(source, rows=source.rows[found], fingerprints=fingerprints)
     return History(chain, known, source)
 
 
@@ -125,33 +125,35 @@ def is_mislabelled(rows: Rows) -> bool:
 
 def fingerprints_to_compare(rows: Rows) -> tuple[Array, Array] | None:
     """Those of the rows in hand, and of the rows that the last verb returned; None if needless."""
-    stored = rows.spectra.attrs.get(PRINTS, np.empty(0))
+    stored = rows.spectra.attrs.get(FINGERPRINTS, np.empty(0))
     if not isinstance(stored, str):
         known = Digests(np.reshape(stored, (-1, 2)), np.asarray, None)
-    elif (known := rows.spectra.coords.variables[rows.axis.name].encoding.get(PRINTS)) is None:
+    elif (known := rows.spectra.coords.variables[rows.axis.name].encoding.get(FINGERPRINTS)) is None:
         return None
     if rows.is_lazy:
-        met = Digests(rows.values, fingerprints, rows.spectra.data)
+        met = Digests(rows.values, fingerprint, rows.spectra.data)
         if known.only_rearranged_in(met):
             return None
-        prints = met.all(known.scheduler_for(met))
+        fingerprints = met.all(known.scheduler_for(met))
     else:
-        (prints,) = map_rows(lambda block: (fingerprints(block),), rows.matrix)
+        (fingerprints,) = map_rows(lambda block: (fingerprint(block),), rows.matrix)
     if known.lazy is None:
-        return prints, known.all()
+        return fingerprints, known.all()
     parts = []
     for part in known.parts():
         parts.append(part)
-        if ((find(prints, np.concatenate(parts)) >= 0) | ~np.isfinite(prints[:, 0])).all():
+        if ((find(fingerprints, np.concatenate(parts)) >= 0) | ~np.isfinite(fingerprints[:, 0])).all():
             break
-    return prints, np.concatenate(parts)
+    return fingerprints, np.concatenate(parts)
 
 
 def for_a_file(spectra: xr.DataArray) -> xr.DataArray:
     """A file holds no encoding, so what waits there is settled first."""
     rows, attrs = Rows(spectra), dict(spectra.attrs)
-    if isinstance(attrs.get(PRINTS), str) and (known := spectra[rows.axis.name].encoding.get(PRINTS)):
-        attrs[PRINTS] = known.all().ravel()
+    if isinstance(attrs.get(FINGERPRINTS), str) and (
+        known := spectra[rows.axis.name].encoding.get(FINGERPRINTS)
+    ):
+        attrs[FINGERPRINTS] = known.all().ravel()
     if is_mislabelled(rows):  # else the file would vouch for it
         del attrs["signal"]
     result = spectra.copy(deep=False)
@@ -178,16 +180,16 @@ def relabelled(chain: Chain, axis: Axis) -> Chain:
     return Chain(start, chain.steps)
 
 
-def transfer_mark(spectra: xr.DataArray) -> int | None:
+def transfer_checksum(spectra: xr.DataArray) -> int | None:
     return json.loads(spectra.attrs[TRANSFERRED])["by"] if TRANSFERRED in spectra.attrs else None
 
 
 def without_history(attrs: dict[Hashable, Any]) -> dict[Hashable, Any]:
-    return {key: value for key, value in attrs.items() if key not in (RECIPE, ARRAYS, PRINTS)}
+    return {key: value for key, value in attrs.items() if key not in (RECIPE, ARRAYS, FINGERPRINTS)}
 
 
 def with_history(
-    spectra: xr.DataArray, chain: Chain, prints: Array | None, source: Source | None
+    spectra: xr.DataArray, chain: Chain, fingerprints: Array | None, source: Source | None
 ) -> xr.DataArray:
     """Write the history onto spectra that a verb has just made."""
     arrays: list[Array] = []
@@ -195,13 +197,13 @@ def with_history(
     spectra.attrs = without_history(spectra.attrs) | {
         RECIPE: json.dumps(stored, separators=(",", ":")),
         ARRAYS: np.concatenate([array.ravel() for array in arrays], dtype=float),
-        PRINTS: LAZY if prints is None else prints.ravel(),
+        FINGERPRINTS: LAZY if fingerprints is None else fingerprints.ravel(),
     }
     encoding = spectra.coords.variables[chain.end.name].encoding
     if source is not None:
         encoding[SOURCE] = source
-    if prints is None:
-        encoding[PRINTS] = Digests(Rows(spectra).values, fingerprints, spectra.data)
+    if fingerprints is None:
+        encoding[FINGERPRINTS] = Digests(Rows(spectra).values, fingerprint, spectra.data)
     return spectra
 
 

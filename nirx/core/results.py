@@ -73,6 +73,6 @@ class Result:
         return self.summary().html()
 
 
-def marks(simulated: bool) -> dict[str, str]:
+def simulation_attrs(simulated: bool) -> dict[str, str]:
     """The attrs that make a labelled result say that it comes from simulated spectra."""
     return {"simulated": "yes"} if simulated else {}

@@ -1,5 +1,7 @@
 """The metadata of a set of rows, and which of the rows are the same specimen."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from dataclasses import replace
@@ -10,8 +12,9 @@ import pandas as pd
 
 from nirx.core.errors import NirxError, Remedy, listing
 from nirx.core.records import record
-from nirx.numerics import fingerprints, groups
+from nirx.numerics import groups
 from nirx.numerics.arrays import Array
+from nirx.numerics.fingerprints import identical
 
 MOST_CLASSES = 12  # more distinct numbers than this are values, not class codes
 REPEAT = re.compile(r"#\d+$")
@@ -99,16 +102,16 @@ class Samples:
     def of(
         cls,
         columns: dict[str, Array],
-        prints: Array,
+        fingerprints: Array,
         group: str | None = "specimen",
         targets: tuple[str, ...] = (),
     ) -> Samples:
         """Rows are one specimen if they share a name or a spectrum, unless `group` is None."""
         if group is None:
-            return cls(columns, np.arange(len(prints)), np.arange(len(prints)), targets)
+            return cls(columns, np.arange(len(fingerprints)), np.arange(len(fingerprints)), targets)
         named = columns["specimen"] if "specimen" in columns else specimens_in(columns["sample"])
         names = [codes(column) for column in (named, columns["sample"]) if column is not None]
-        specimens = groups.merge(fingerprints.identical(prints), *names)
+        specimens = groups.merge(identical(fingerprints), *names)
         if isinstance(group, str) and group == "specimen":
             return cls(columns, specimens, specimens, targets)
         return cls(columns, specimens, groups.merge(specimens, codes(lookup(columns, group))), targets)

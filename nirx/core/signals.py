@@ -4,6 +4,8 @@ Spectra keep a copy of a few channels from when their signal was stated. Choosin
 rows that match it, and arithmetic leaves none.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import partial
 from typing import Any

@@ -1,5 +1,7 @@
 """What a preprocessing step is. Defining a subclass with @record registers it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import field, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -69,11 +71,11 @@ class Step:
         return None
 
     @property
-    def looks(self) -> bool:
+    def reads_spectra(self) -> bool:
         """Whether `fit` needs the spectra."""
         return self.learns
 
-    def facing(self, order: Array) -> Self:
+    def in_axis_order(self, order: Array) -> Self:
         """With any setting that has a number for each channel put in ascending order. See `Rows.order`."""
         return self
 

@@ -1,5 +1,7 @@
 """How steps and methods become scikit-learn estimators."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self, dataclass_transform
 

@@ -61,11 +61,16 @@ def joined_source(sources: list[Source | None]) -> Source | None:
     kept = [source for source in sources if source is not None]
     if len(kept) < len(sources) or len({source.X.shape[1] for source in kept}) > 1:
         return None
-    prints, averaged = np.concatenate([source.prints for source in kept]), any(one.averaged for one in kept)
+    fingerprints, averaged = (
+        np.concatenate([source.fingerprints for source in kept]),
+        any(one.averaged for one in kept),
+    )
     if all(source.X is kept[0].X for source in kept):
-        return replace(kept[0], rows=np.concatenate([source.rows for source in kept]), prints=prints)
+        return replace(
+            kept[0], rows=np.concatenate([source.rows for source in kept]), fingerprints=fingerprints
+        )
     X = np.concatenate([source.X[source.rows] for source in kept])
-    return Source(X, np.arange(len(X)), prints, averaged)
+    return Source(X, np.arange(len(X)), fingerprints, averaged)
 
 
 def share_specimens(first: dict[str, Array], second: dict[str, Array]) -> bool:

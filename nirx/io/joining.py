@@ -20,11 +20,11 @@ from nirx.core.samples import is_missing
 from nirx.core.spectra import labelled
 from nirx.core.steps import describe, same
 from nirx.io.parts import Part
-from nirx.io.past import MARKS
+from nirx.io.past import KEPT_ATTRS
 from nirx.io.tables.cells import as_text, typed_columns
 from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import is_lazy, map_rows
-from nirx.numerics.fingerprints import fingerprints
+from nirx.numerics.fingerprints import fingerprint
 from nirx.sampling.rows import EXCLUDED
 
 SHARED_ID = "id_in_file"  # the coordinate that keeps an id which several files use
@@ -52,11 +52,11 @@ def join(parts: list[Part], same_ids: bool, other_axes: Remedy = RESAMPLE_EACH) 
     spectra.attrs = common_attrs(parts) | ({"signal": signal} if signal else {})
     if chain is None:
         return spectra
-    prints = None
+    fingerprints = None
     if not is_lazy(values):  # each part has been checked against its own record
         edited = np.repeat([part.past.edited for part in parts], [len(part.values) for part in parts])
-        prints = map_rows(lambda block: (fingerprints(block),), values)[0][~edited]
-    return with_history(spectra, relabelled(chain, Axis.of(spectra)), prints, None)
+        fingerprints = map_rows(lambda block: (fingerprint(block),), values)[0][~edited]
+    return with_history(spectra, relabelled(chain, Axis.of(spectra)), fingerprints, None)
 
 
 def check_joinable(parts: list[Part]) -> None:
@@ -147,38 +147,42 @@ def common_signal(parts: list[Part]) -> str | None:
 
 
 def common_attrs(parts: list[Part]) -> dict[Hashable, Any]:
-    """What all the files agree on, and the marks that any of them has."""
+    """What all the files agree on, and the kept attrs that any of them has."""
     first, *others = every = [part.past.attrs for part in parts]
     attrs = {
         key: value
         for key, value in first.items()
         if all(key in other and np.array_equal(other[key], value) for other in others)
     }
-    marks = {key: list(dict.fromkeys(str(own[key]) for own in every if key in own)) for key in MARKS}
-    if marks["simulated"]:
-        attrs["simulated"] = marks["simulated"][0]
-    if marks[REPLICATES]:
-        attrs[REPLICATES] = " ".join(marks[REPLICATES])
-    if marks[EXCLUDED]:  # parts of one set list the same exclusions
-        entries = dict.fromkeys(tuple(entry) for text in marks[EXCLUDED] for entry in json.loads(text))
+    kept_attrs = {
+        key: list(dict.fromkeys(str(own[key]) for own in every if key in own)) for key in KEPT_ATTRS
+    }
+    if kept_attrs["simulated"]:
+        attrs["simulated"] = kept_attrs["simulated"][0]
+    if kept_attrs[REPLICATES]:
+        attrs[REPLICATES] = " ".join(kept_attrs[REPLICATES])
+    if kept_attrs[EXCLUDED]:  # parts of one set list the same exclusions
+        entries = dict.fromkeys(tuple(entry) for text in kept_attrs[EXCLUDED] for entry in json.loads(text))
         attrs[EXCLUDED] = json.dumps(list(entries))
-    if marks[TRANSFERRED]:
+    if kept_attrs[TRANSFERRED]:
         attrs[TRANSFERRED] = common_transfer(parts)
     return attrs
 
 
 def common_transfer(parts: list[Part]) -> str:
-    """One mark for all, or a model with a transfer would apply it to some of them twice or not at all."""
-    marks = [json.loads(part.past.attrs.get(TRANSFERRED, "{}")) for part in parts]
+    """One transfer for all, or a model with a transfer would apply it to some of them twice or not at all."""
+    transfers = [json.loads(part.past.attrs.get(TRANSFERRED, "{}")) for part in parts]
     groups: dict[str, list[Part]] = defaultdict(list)
-    for part, mark in zip(parts, marks):
-        groups[f"by transfer {mark['by']}" if mark else "not transferred"].append(part)
+    for part, transfer in zip(parts, transfers):
+        groups[f"by transfer {transfer['by']}" if transfer else "not transferred"].append(part)
     if len(groups) > 1:
         raise NirxError(
             f"The spectra have not all been through the same transfer:{groups_listed(groups)}\n",
             Remedy("Read each group by itself"),
         )
-    return json.dumps(marks[0] | {"standards": [label for mark in marks for label in mark["standards"]]})
+    return json.dumps(
+        transfers[0] | {"standards": [label for one in transfers for label in one["standards"]]}
+    )
 
 
 def joined_column(name: str, parts: list[Part]) -> dict[str, Array]:

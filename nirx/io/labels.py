@@ -72,7 +72,7 @@ def moment(*fields: int) -> datetime | None:
     """A time from year, month, day and so on. A clock that was never set gives None."""
     try:
         return datetime(*fields)  # type: ignore[arg-type]
-    except ValueError, OverflowError, TypeError:
+    except (ValueError, OverflowError, TypeError):
         return None
 
 

@@ -1,5 +1,7 @@
 """Parquet, through pyarrow: a column for each channel or each spectrum, or one column of lists."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import TYPE_CHECKING
 

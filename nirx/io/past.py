@@ -1,4 +1,6 @@
-"""What has happened to the spectra of a file: their preprocessing, and the marks that go with them."""
+"""What has happened to the spectra of a file: their preprocessing, and the attrs that go with them."""
+
+from __future__ import annotations
 
 import json
 from collections.abc import Hashable
@@ -14,7 +16,7 @@ from nirx.core.rows import Rows
 from nirx.core.steps import describe
 from nirx.sampling.rows import EXCLUDED
 
-MARKS = ("simulated", TRANSFERRED, EXCLUDED, REPLICATES)  # the attrs that verbs and reports go by
+KEPT_ATTRS = ("simulated", TRANSFERRED, EXCLUDED, REPLICATES)  # the attrs that verbs and reports go by
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 Its own conversion is not used: that fails on a frame with a matrix in it, and on the functions of a workspace.
 """
 
+from __future__ import annotations
+
 import importlib
 import re
 from collections.abc import Iterator
@@ -84,7 +86,7 @@ class Walker:
         encoding = "utf-8" if node.info.gp & UTF_8 else "latin-1" if node.info.gp & LATIN_1 else self.encoding
         try:
             return str((node.value or b"").decode(encoding))
-        except UnicodeDecodeError, LookupError:
+        except (UnicodeDecodeError, LookupError):
             raise NirxError(f"Its text is not in the encoding {encoding!r}.", NAME_THE_ENCODING) from None
 
     def texts(self, node: RObject | None) -> Array | None:

@@ -1,5 +1,7 @@
 """Replicates that nobody declared, found from ids such as M001_1 and M001_2."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """A laboratory's sheet, and which of its columns names the spectra."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from dataclasses import dataclass, field

@@ -1,5 +1,7 @@
 """Correcting a model's bias and slope on check specimens."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +12,7 @@ from nirx.core.errors import NirxError, Remedy
 from nirx.models.residuals import Pairs
 from nirx.models.upkeep import entry_for
 from nirx.numerics.arrays import Array
-from nirx.numerics.fingerprints import fingerprints
+from nirx.numerics.fingerprints import fingerprint
 from nirx.numerics.statistics import Estimate, interval_factor
 from nirx.sampling.table import table
 
@@ -45,14 +47,14 @@ def adjust[M: "Model"](model: M, check: xr.DataArray, slope: bool | None, target
         own = [half_width(pairs, *found) for pairs, found in zip(checks, lines)]
         limits = replace(limits, half_width=np.maximum(np.abs(slopes) * limits.half_width, own))
     old = np.array([[0], [1]]) if model.correction is None else model.correction
-    prints = np.asarray(model.run(table(check), fingerprints)[0])
-    prints = prints[np.isin(check["sample"], evaluation.predictions["sample"])]
+    fingerprints = np.asarray(model.run(table(check), fingerprint)[0])
+    fingerprints = fingerprints[np.isin(check["sample"], evaluation.predictions["sample"])]
     text = "; ".join(f"{name} = {a:.4g} + {b:.4g} × predicted" for name, (a, b) in zip(names, lines))
     return replace(
         model,
         correction=np.array([offsets + slopes * old[0], slopes * old[1]]),
         known_limits=limits,
-        fit=replace(model.fit, seen=np.concatenate([model.seen, prints])),
+        fit=replace(model.fit, seen=np.concatenate([model.seen, fingerprints])),
         log=(*model.log, entry_for(f"adjusted on {evaluation.specimens.max() + 1} specimens, {text}")),
     )
 

@@ -86,7 +86,7 @@ def filled(training: Training) -> Training:
     """With standardised targets, and their mean in the gaps. It only steers the space for outliers."""
     Y = np.nan_to_num((training.Y - np.nanmean(training.Y, axis=0)) / training.scale)
     columns = training.samples.columns | dict(zip(training.target.names, Y.T))
-    return replace(training, samples=replace(training.samples, columns=columns)).knowing(training.X)
+    return replace(training, samples=replace(training.samples, columns=columns)).with_X(training.X)
 
 
 def side_by_side(parts: list[HeldOut], training: Training) -> HeldOut:

@@ -1,5 +1,7 @@
 """How a classifier turns responses into a class, so that a rare or a middle class is not lost."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from typing import Any
 

@@ -56,7 +56,7 @@ class Evaluation(Result):
     by: str | None = None
     title: str = "Evaluation"
     notes: tuple[str, ...] = ()
-    n_familiar: int = 0  # rows of specimens that the model has learned from
+    n_overlapping: int = 0  # rows of specimens that the model has learned from
     threshold: float = 0.0  # of two classes, the response above which the positive one is named
 
     n = figure("n", "The number of spectra.")

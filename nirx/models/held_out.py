@@ -1,5 +1,7 @@
 """What a model made of spectra that it had not seen: its error, intervals and outlier limits."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from typing import Any
 

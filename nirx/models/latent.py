@@ -11,7 +11,7 @@ import xarray as xr
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, check_choice
 from nirx.core.records import record
-from nirx.core.results import marks
+from nirx.core.results import simulation_attrs
 from nirx.core.rows import Rows
 from nirx.models.decision import Rule, scores_by_rank, total_loss, winners
 from nirx.models.held_out import CrossValidation, HeldOut
@@ -49,7 +49,7 @@ class ComponentModel(Model):
     def over_axis(self, name: str, values: Array, *other: tuple[str, Array]) -> xr.DataArray:
         axis = self.chain.end
         coords = dict(other) | {axis.name: axis.coordinate}
-        return xr.DataArray(values.copy(), coords, list(coords), name, self.training.marks)
+        return xr.DataArray(values.copy(), coords, list(coords), name, self.training.simulation_attrs)
 
     @property
     def loadings(self) -> xr.DataArray:
@@ -60,7 +60,7 @@ class ComponentModel(Model):
         """Of the calibration spectra, with their coordinates."""
         coords = self.training.samples.coords() | dict([self.component])
         scores = self.on_calibration(self.space.scores)
-        return xr.DataArray(scores, coords, ("sample", "component"), "score", self.training.marks)
+        return xr.DataArray(scores, coords, ("sample", "component"), "score", self.training.simulation_attrs)
 
     def transform(self, spectra: xr.DataArray) -> xr.DataArray:
         """The scores of any spectra."""
@@ -68,14 +68,18 @@ class ComponentModel(Model):
         scores = xr.DataArray(
             self.run(rows, self.space.scores)[0], rows.coords, (*rows.dims, "component"), "score"
         )
-        return scores.assign_coords(dict([self.component])).assign_attrs(marks(bool(self.notes_on(spectra))))
+        return scores.assign_coords(dict([self.component])).assign_attrs(
+            simulation_attrs(bool(self.notes_on(spectra)))
+        )
 
     @property
     def explained_variance(self) -> xr.DataArray:
         """The share of the spectra's variance in each component."""
         space = self.space
         shares = space.tt * np.vecdot(space.loadings, space.loadings) / space.total
-        return xr.DataArray(shares, [self.component], name="explained_variance", attrs=self.training.marks)
+        return xr.DataArray(
+            shares, [self.component], name="explained_variance", attrs=self.training.simulation_attrs
+        )
 
     def settings(self) -> dict[str, Any]:
         return {"components": self.n_components}
@@ -245,12 +249,18 @@ def curves(training: Training, ranks: Ranks) -> xr.Dataset:
     residual = ranks.response - training.Y[rows, None]
     squares = np.einsum("rat,rat->at", residual, residual) / len(rows)
     coords: dict[str, Any] = {"component": np.arange(1, len(squares) + 1)}
-    found: dict[str, Any] = {"rmsecv": ("component", np.sqrt(squares.mean(axis=1)), training.marks)}
+    found: dict[str, Any] = {
+        "rmsecv": ("component", np.sqrt(squares.mean(axis=1)), training.simulation_attrs)
+    }
     if training.target.classes is not None:
         wrong = winners(ranks, training) != training.classes[rows, None]
         for name, balanced in (("error_rate", False), ("balanced_error_rate", True)):
-            found[name] = ("component", training.weights(rows, balanced)[rows] @ wrong, training.marks)
+            found[name] = (
+                "component",
+                training.weights(rows, balanced)[rows] @ wrong,
+                training.simulation_attrs,
+            )
     elif squares.shape[1] > 1:
         coords["target"] = np.array(training.target.names)
-        found["rmsecv"] = (("component", "target"), np.sqrt(squares), training.marks)
+        found["rmsecv"] = (("component", "target"), np.sqrt(squares), training.simulation_attrs)
     return xr.Dataset(found, coords)

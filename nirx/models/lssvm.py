@@ -1,5 +1,7 @@
 """LS-SVM regression and classification."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any
 

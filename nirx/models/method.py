@@ -1,5 +1,7 @@
 """What a modelling method is. Defining a subclass with @record registers it."""
 
+from __future__ import annotations
+
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial

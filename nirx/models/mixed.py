@@ -42,7 +42,7 @@ def unlike_rows(X: Any, samples: Samples) -> tuple[str, ...]:
     return (cause,)
 
 
-def telltale(mean: Array, chain: Chain) -> Array | None:
+def treated_shape(mean: Array, chain: Chain) -> Array | None:
     """The shape of the calibration's `mean` after the chain, if the chain changes shapes as a derivative does."""
     if len(mean) < LEAST_CHANNELS or len(chain.end) != len(mean) or not chain.axis.same_grid(chain.end):
         return None

@@ -1,5 +1,7 @@
 """A fitted model. It carries its preprocessing, and says of each prediction how far to trust it."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -16,7 +18,7 @@ from nirx.core.errors import NirxError, Remedy, counted, listing, warn
 from nirx.core.files import PathLike
 from nirx.core.history import entry, past_selections
 from nirx.core.records import record
-from nirx.core.results import SIMULATED, Result, Summary, marks
+from nirx.core.results import SIMULATED, Result, Summary, simulation_attrs
 from nirx.core.rows import Rows
 from nirx.core.samples import Samples
 from nirx.core.steps import Kernel, describe
@@ -25,7 +27,7 @@ from nirx.models.decision import Odds, rule_from
 from nirx.models.evaluation import Evaluation, check_grouping
 from nirx.models.held_out import CrossValidation, HeldOut
 from nirx.models.method import Fit, Method
-from nirx.models.mixed import check_untreated, telltale
+from nirx.models.mixed import check_untreated, treated_shape
 from nirx.models.permutation import PermutationTest, permutation_test
 from nirx.models.prediction import Limits, Variables, as_variables, behind_flags, class_labels, labelled
 from nirx.models.targets import Columns, Target, comparable, has_reference, with_references
@@ -33,7 +35,7 @@ from nirx.models.training import Training
 from nirx.models.transferred import limits_for, through_own_transfer
 from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import is_lazy
-from nirx.numerics.fingerprints import fingerprints
+from nirx.numerics.fingerprints import fingerprint
 from nirx.numerics.groups import means
 from nirx.sampling.folds import SavedFolds, Splitter
 
@@ -170,7 +172,7 @@ class Model(Result):
         coords = {
             name: column for name, column in self.training.samples.coords(rows).items() if name not in flags
         }
-        return xr.Dataset(as_variables(flags, ("sample",), ()), coords, self.training.marks)
+        return xr.Dataset(as_variables(flags, ("sample",), ()), coords, self.training.simulation_attrs)
 
     @cached_property
     def calibration(self) -> Evaluation:
@@ -211,16 +213,20 @@ class Model(Result):
         if self.before is not None and overlap.is_transferred(rows, self.before):
             chain = chain.tails[len(self.before)]
         position, channels = entry(chain, rows)
-        if position == past_selections(self.chain, 0) and chain is self.chain and self.telltale is not None:
-            check_untreated(rows, channels, self.telltale, chain)
-        result, prints = chain.tails[position].run_rows(rows, channels, finish)
-        return result.reshape(*rows.shape, result.shape[-1]), prints
+        if (
+            position == past_selections(self.chain, 0)
+            and chain is self.chain
+            and self.treated_shape is not None
+        ):
+            check_untreated(rows, channels, self.treated_shape, chain)
+        result, fingerprints = chain.tails[position].run_rows(rows, channels, finish)
+        return result.reshape(*rows.shape, result.shape[-1]), fingerprints
 
     @cached_property
-    def telltale(self) -> Array | None:
+    def treated_shape(self) -> Array | None:
         predictor = self.fit.predictor
         mean = getattr(getattr(predictor, "space", predictor), "x_mean", None)
-        return None if mean is None else telltale(mean, self.chain.tails[past_selections(self.chain, 0)])
+        return None if mean is None else treated_shape(mean, self.chain.tails[past_selections(self.chain, 0)])
 
     def assess(self, spectra: xr.DataArray) -> Any:
         return self.run(Rows(spectra), self.fit.predictor.assess)[0]
@@ -248,7 +254,7 @@ class Model(Result):
         """
         rows = Rows(spectra)
         assessed, _ = self.run(rows, self.fit.predictor.assess)
-        attrs = {"target": repr(self.target)} | marks(bool(self.notes_on(spectra)))
+        attrs = {"target": repr(self.target)} | simulation_attrs(bool(self.notes_on(spectra)))
         return labelled(
             self.outcome(assessed, rows.is_image, limits_for(self, spectra)), rows, self.target.names, attrs
         )
@@ -275,7 +281,7 @@ class Model(Result):
             return np.hstack([odds(assessed[:, :-2]), assessed[:, -2:]])
 
         found = self.run(rows, finish)[0]
-        attrs = {"priors": "equal"} | marks(bool(self.notes_on(spectra)))
+        attrs = {"priors": "equal"} | simulation_attrs(bool(self.notes_on(spectra)))
         coords = rows.coords.to_dataset().drop_vars("class", errors="ignore").coords
         result = xr.DataArray(found[..., :-2], coords, (*rows.dims, "class"), "probability", attrs)
         outlier = limits_for(self, spectra).flags(found)["outlier"]
@@ -303,18 +309,18 @@ class Model(Result):
         columns = self.references(rows, target)
         check_grouping(columns, by)
         assess = self.fit.predictor.assess
-        found = np.asarray(self.run(rows, lambda X: np.hstack([assess(X), fingerprints(X)]))[0])
+        found = np.asarray(self.run(rows, lambda X: np.hstack([assess(X), fingerprint(X)]))[0])
         found = found.reshape(-1, found.shape[-1])
         numbers = np.arange(len(found))[unmasked(rows)]
         used = numbers[has_reference(columns, names)[numbers]]
-        assessed, prints = found[used, :-2], found[used, -2:]
-        samples = Samples.of({name: column[used] for name, column in columns.items()}, prints)
+        assessed, fingerprints = found[used, :-2], found[used, -2:]
+        samples = Samples.of({name: column[used] for name, column in columns.items()}, fingerprints)
         notes = [*self.notes_on(spectra), *self.unknown_classes(samples)]
         if len(used) < len(numbers):
             notes.append(left_out(len(numbers) - len(used)))
-        if (familiar := overlap.familiar(self, rows, used, samples, prints)).any():
+        if (known := overlap.overlapping(self, rows, used, samples, fingerprints)).any():
             notes.append(
-                f"{familiar.sum()} of {len(used)} spectra ({listing(samples['sample'][familiar], most=3)}) are of "
+                f"{known.sum()} of {len(used)} spectra ({listing(samples['sample'][known], most=3)}) are of "
                 "specimens that the model or its steps learned from, so these figures may be too good."
             )
             warn(
@@ -329,7 +335,7 @@ class Model(Result):
             by,
             "Evaluation",
             tuple(notes),
-            int(familiar.sum()),
+            int(known.sum()),
             self.threshold,
         )
 
@@ -358,7 +364,7 @@ class Model(Result):
         values = {"reference": self.target.reference(samples.columns)} | values
         variables = as_variables(values, ("sample",), self.target.names)
         coords = {name: column for name, column in samples.coords().items() if name not in variables}
-        return xr.Dataset(variables, coords, self.training.marks)
+        return xr.Dataset(variables, coords, self.training.simulation_attrs)
 
     # Testing it and keeping it right
 

@@ -1,5 +1,7 @@
 """Finding test spectra that are not new to a model."""
 
+from __future__ import annotations
+
 import json
 from contextlib import suppress
 from dataclasses import replace
@@ -11,13 +13,13 @@ import pandas as pd
 
 from nirx.core.chain import Chain
 from nirx.core.errors import NirxError
-from nirx.core.history import TRANSFERRED, transfer_mark
+from nirx.core.history import TRANSFERRED, transfer_checksum
 from nirx.core.rows import Rows
 from nirx.core.samples import MOST_CLASSES, Samples
 from nirx.models.training import Training
 from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import is_lazy
-from nirx.numerics.fingerprints import find, fingerprints
+from nirx.numerics.fingerprints import find, fingerprint
 from nirx.numerics.groups import first_rows
 from nirx.numerics.twins import Known, views
 
@@ -28,7 +30,7 @@ MOST_COMPARED = 100
 KNOWN: WeakKeyDictionary[Training, Known] = WeakKeyDictionary()  # so that only the first evaluation pays
 
 
-def familiar(model: Model, rows: Rows, used: Array, samples: Samples, prints: Array) -> Array:
+def overlapping(model: Model, rows: Rows, used: Array, samples: Samples, fingerprints: Array) -> Array:
     """A mask of the `used` rows that the model, its steps or a transfer have learned from."""
     training, chain, X = model.training, model.chain, None
 
@@ -36,7 +38,7 @@ def familiar(model: Model, rows: Rows, used: Array, samples: Samples, prints: Ar
         treated, _ = model.run(rows, None, Chain(chain.axis, chain.steps[:n_steps]))
         return treated.reshape(-1, treated.shape[-1])[used]
 
-    found = find(prints, model.seen) >= 0
+    found = find(fingerprints, model.seen) >= 0
     if TRANSFERRED in rows.spectra.attrs:
         found |= np.isin(
             samples["sample"].astype(str), json.loads(rows.spectra.attrs[TRANSFERRED])["standards"]
@@ -44,12 +46,12 @@ def familiar(model: Model, rows: Rows, used: Array, samples: Samples, prints: Ar
     elif model.before is not None and not rows.is_lazy:
         done, step = standardising(model.before)
         with suppress(NirxError):  # here and below, the spectra may be past that point already
-            found |= find(fingerprints(after(done)), step.learned) >= 0
+            found |= find(fingerprint(after(done)), step.learned) >= 0
     if not rows.is_lazy and (model.fit.steps or np.isin(samples.ids, training.samples.ids).any()):
         with suppress(NirxError):
             X = after(len(chain) - len(model.fit.steps))
-            found |= find(fingerprints(X), training.seen) >= 0
-    if choosers := [step for step in training.chain.steps if step.learns and not step.looks]:
+            found |= find(fingerprint(X), training.seen) >= 0
+    if choosers := [step for step in training.chain.steps if step.learns and not step.reads_spectra]:
         source, behind = None, None
         with suppress(NirxError):
             if not rows.is_lazy:
@@ -107,9 +109,9 @@ def standardising(transfer: Chain) -> tuple[int, Any]:
 
 
 def is_transferred(rows: Rows, transfer: Chain) -> bool:
-    if (mark := transfer_mark(rows.spectra)) is None:
+    if (checksum := transfer_checksum(rows.spectra)) is None:
         return False
-    if mark != standardising(transfer)[1].mark:
+    if checksum != standardising(transfer)[1].checksum:
         raise NirxError("These spectra went through another transfer than the model's. Pass the raw spectra.")
     return True
 

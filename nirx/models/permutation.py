@@ -1,5 +1,7 @@
 """Whether a model beats the same procedure on shuffled reference values."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 

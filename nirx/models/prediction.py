@@ -1,5 +1,7 @@
 """From a predictor's numbers to labelled predictions that say how far to trust them."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 

@@ -1,5 +1,7 @@
 """Reference values beside predictions, for one target: what checks, charts and corrections work on."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 

@@ -1,5 +1,7 @@
 """A few directions in the space of spectra: the predictor of PLS and PCR, and every model's outlier check."""
 
+from __future__ import annotations
+
 from functools import cached_property
 from typing import Any
 

@@ -1,5 +1,7 @@
 """The held-out standards of a transfer. They go with the spectra that it has moved."""
 
+from __future__ import annotations
+
 import json
 
 import numpy as np
@@ -30,8 +32,10 @@ class Standards:
     def carried_by(cls, spectra: xr.DataArray) -> Standards | None:
         if STANDARDS not in spectra.attrs:
             return None
-        mark, stored = json.loads(spectra.attrs[TRANSFERRED]), spectra.attrs[STANDARDS]
+        described, stored = json.loads(spectra.attrs[TRANSFERRED]), spectra.attrs[STANDARDS]
         n_channels, n_primary, n_moved = stored[:3].astype(int)
         positions, specimens, rows = np.split(stored[3:], [n_channels, n_channels + n_moved])
         primary, moved = np.split(rows.reshape(-1, n_channels), [n_primary])
-        return cls(Axis(mark["axis"], positions, mark["signal"]), primary, moved, specimens.astype(int))
+        return cls(
+            Axis(described["axis"], positions, described["signal"]), primary, moved, specimens.astype(int)
+        )

@@ -1,5 +1,7 @@
 """What a model learns: measured values or classes, and their coding as a matrix Y."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 

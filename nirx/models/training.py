@@ -1,5 +1,7 @@
 """A calibration set as models see it, and how folds fit its preprocessing again."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -13,9 +15,9 @@ from nirx.core.apply import StepList, entering, still_to_do, unmasked
 from nirx.core.axes import Axis
 from nirx.core.chain import Chain, fit_chain, run_checked, run_matrix, unnamed
 from nirx.core.errors import NirxError, Remedy, counted
-from nirx.core.history import REPLICATES, History, Source, history_to_build_on, transfer_mark
+from nirx.core.history import REPLICATES, History, Source, history_to_build_on, transfer_checksum
 from nirx.core.records import record
-from nirx.core.results import marks
+from nirx.core.results import simulation_attrs
 from nirx.core.rows import Rows
 from nirx.core.samples import Samples, is_missing
 from nirx.core.steps import Step, describe
@@ -80,12 +82,12 @@ class Training:
         steps = entering(still_to_do(steps_of(recipe), history.chain), rows)
         fixed = fit_chain(steps[: n_settled(history.chain, steps)], X, history.chain, name=name)
         done = history.chain.then(*fixed.steps)
-        X, prints = run_checked(fixed, X, name)
-        samples = Samples.of(columns, prints, group)
+        X, fingerprints = run_checked(fixed, X, name)
+        samples = Samples.of(columns, fingerprints, group)
         check_enough(samples)
         goal = describe_target(columns, names) if describe_target else Target()
         samples = replace(samples, targets=names, task=goal.task)
-        source, start, notes = source_of(done, history.source, X, prints, used, samples)
+        source, start, notes = source_of(done, history.source, X, fingerprints, used, samples)
         if not rows.is_image:  # its background is another population by nature
             notes += unlike_rows(source, samples)
         if REPLICATES in spectra.attrs:
@@ -96,13 +98,13 @@ class Training:
             exclusions(spectra),
             "simulated" in spectra.attrs,
             notes,
-            transfer_mark(spectra),
+            transfer_checksum(spectra),
             Standards.carried_by(spectra),
         )
         source = (
             source.copy() if source is rows.matrix and not rows.is_lazy else source
         )  # the user's own array
-        training = cls(done, start, source, samples, goal, origin, prints).knowing(X)
+        training = cls(done, start, source, samples, goal, origin, fingerprints).with_X(X)
         return training.then(steps[len(fixed) :], name).also_seen(history, len(used))
 
     @classmethod
@@ -120,7 +122,7 @@ class Training:
             Chain(axis), 0, np.asarray(X[used], dtype=float), samples, goal, Origin(), np.empty((0, 2))
         ).complete()
 
-    def knowing(self, X: Any) -> Training:
+    def with_X(self, X: Any) -> Training:
         """Spare `X` its work."""
         self.__dict__["X"] = self.source if self.start == len(self.chain) else X
         return self
@@ -136,7 +138,7 @@ class Training:
             and len(history.known) > n_used
         ):
             seen.append(history.known)  # after averaging, the steps on the source only nearly give these
-        return replace(self, seen=np.concatenate(seen)).knowing(self.X)
+        return replace(self, seen=np.concatenate(seen)).with_X(self.X)
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -153,8 +155,8 @@ class Training:
         return self.target.encode(self.samples.columns)
 
     @property
-    def marks(self) -> dict[str, str]:
-        return marks(self.origin.simulated)
+    def simulation_attrs(self) -> dict[str, str]:
+        return simulation_attrs(self.origin.simulated)
 
     @property
     def tail(self) -> Chain:
@@ -162,7 +164,7 @@ class Training:
 
     @property
     def is_supervised(self) -> bool:
-        return any(step.supervised or (step.learns and not step.looks) for step in self.tail.steps)
+        return any(step.supervised or (step.learns and not step.reads_spectra) for step in self.tail.steps)
 
     def with_fixed_bands(self) -> Training:
         """For folds that need not choose bands again, such as a search's own: nested ones give its error."""
@@ -228,11 +230,11 @@ class Training:
         for some, fixed in ((steps[:n_fixed], True), (steps[n_fixed:], False)):
             if some:
                 more = fit_chain(some, training.X, training.chain, training.samples, name)
-                X, prints = run_checked(more, training.X, name)
+                X, fingerprints = run_checked(more, training.X, name)
                 chain = training.chain.then(*more.steps)
                 if training.start == len(training.chain) and fixed:
                     training = replace(training, start=len(chain), source=X)
-                training = replace(training, chain=chain, seen=prints).knowing(X)
+                training = replace(training, chain=chain, seen=fingerprints).with_X(X)
         return training
 
     def refitted(self, rows: Array) -> Chain:
@@ -320,7 +322,7 @@ def steps_of(recipe: Any) -> tuple[Step, ...]:
 
 
 def source_of(
-    done: Chain, kept: Source | None, X: Any, prints: Array, used: Array, samples: Samples
+    done: Chain, kept: Source | None, X: Any, fingerprints: Array, used: Array, samples: Samples
 ) -> tuple[Any, int, tuple[str, ...]]:
     """What folds start from, after how many steps, and a note if they cannot refit a step."""
     learners = tuple(step for step in done.steps if step.learns)
@@ -330,7 +332,7 @@ def source_of(
         source = kept.X[kept.rows[used]]
         # The source is the user's own array, and may have been changed in place since.
         with suppress(NirxError):
-            if kept.averaged or (find(done.tails[done.n_fixed].run(source)[1], prints) >= 0).all():
+            if kept.averaged or (find(done.tails[done.n_fixed].run(source)[1], fingerprints) >= 0).all():
                 return source, done.n_fixed, ()
     if any(step.supervised or step.has_seen(samples).any() for step in learners):
         raise NirxError(
@@ -340,7 +342,7 @@ def source_of(
                 "Start from the raw spectra, and pass the steps, such as Recipe().ipls(),", argument="recipe"
             ),
         )
-    if not (learners := tuple(step for step in learners if step.looks)):
+    if not (learners := tuple(step for step in learners if step.reads_spectra)):
         return X, len(done), ()
     note = f"Folds kept the fitted reference of {describe(learners)}, as the spectra from before it are gone."
     return X, len(done), (note,)

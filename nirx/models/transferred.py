@@ -1,5 +1,7 @@
 """How far to trust predictions for another instrument, from the standards of its transfer."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,7 +11,7 @@ import xarray as xr
 from nirx.core.apply import replay
 from nirx.core.chain import Chain, rows_of
 from nirx.core.errors import Remedy, warn
-from nirx.core.history import read_chain, transfer_mark
+from nirx.core.history import read_chain, transfer_checksum
 from nirx.core.rows import Rows
 from nirx.core.steps import Step
 from nirx.models.overlap import standardising
@@ -85,10 +87,10 @@ def through_own_transfer(limits: Limits, model: Model) -> Limits:
 
 def limits_for(model: Model, spectra: xr.DataArray) -> Limits:
     """The model's limits, allowing for a transfer that only one of these spectra and its own have been through."""
-    limits, mark, origin = model.limits, transfer_mark(spectra), model.training.origin
-    if model.before is None and mark is None and origin.transfer is not None:
+    limits, checksum, origin = model.limits, transfer_checksum(spectra), model.training.origin
+    if model.before is None and checksum is None and origin.transfer is not None:
         limits = widened(limits, model, origin.standards, (), backwards=True)
-    elif model.before is None and mark != origin.transfer:
+    elif model.before is None and checksum != origin.transfer:
         history = read_chain(spectra)
         limits = widened(limits, model, Standards.carried_by(spectra), history.steps if history else ())
     if limits.half_width is None and model.scheme is not None and limits.range is not None:

@@ -1,5 +1,7 @@
 """Keeping a model right: adding specimens, and choosing which ones to add."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from datetime import date
 from itertools import islice
@@ -20,7 +22,7 @@ from nirx.models.space import Space
 from nirx.models.targets import Target, has_reference
 from nirx.numerics import groups
 from nirx.numerics.arrays import Array
-from nirx.numerics.fingerprints import find, fingerprints
+from nirx.numerics.fingerprints import find, fingerprint
 from nirx.numerics.spread import euclidean, farthest_first, with_norms
 from nirx.preprocessing import Resample
 from nirx.sampling.folds import SavedFolds, splitter
@@ -53,11 +55,11 @@ def refit[M: "Model"](model: M, more: xr.DataArray, target: Any, cv: Any) -> M:
         )
     source = np.asarray(model.run(rows, None, Chain(model.chain.axis, model.chain.steps[:n_steps]))[0])[used]
     # A spectrum that comes again replaces its old row, and so can correct its reference value.
-    kept = np.flatnonzero(find(fingerprints(np.asarray(old.source, dtype=float)), fingerprints(source)) < 0)
+    kept = np.flatnonzero(find(fingerprint(np.asarray(old.source, dtype=float)), fingerprint(source)) < 0)
     source = np.concatenate([old.source[kept], source])
     new = {name: column[used] for name, column in columns.items()}
     samples = joined(
-        old.samples.take(kept) if len(kept) else None, new, fingerprints(source), old.origin.group, names
+        old.samples.take(kept) if len(kept) else None, new, fingerprint(source), old.origin.group, names
     )
     goal = old.target
     if names:
@@ -83,7 +85,7 @@ def refit[M: "Model"](model: M, more: xr.DataArray, target: Any, cv: Any) -> M:
         samples=replace(samples, targets=names, task=goal.task),
         target=goal,
         origin=origin,
-        seen=fingerprints(source),
+        seen=fingerprint(source),
     )
     if cv is None and isinstance(model.scheme, SavedFolds):
         raise NirxError(
@@ -98,11 +100,11 @@ def refit[M: "Model"](model: M, more: xr.DataArray, target: Any, cv: Any) -> M:
 
 
 def joined(
-    old: Samples | None, new: dict[str, Array], prints: Array, group: str | None, names: tuple[str, ...]
+    old: Samples | None, new: dict[str, Array], fingerprints: Array, group: str | None, names: tuple[str, ...]
 ) -> Samples:
     """Both sets as one. An id is the same specimen in both only if its reference values agree."""
     if old is None:
-        return Samples.of(new, prints, group)
+        return Samples.of(new, fingerprints, group)
     both = pd.concat(
         [pd.DataFrame(part).assign(specimen=ids_of(part)) for part in (old.columns, new)], ignore_index=True
     )
@@ -116,7 +118,7 @@ def joined(
         "sample": unique_labels(columns["sample"].astype(str)),
         "specimen": columns["specimen"].astype(str),
     }
-    samples = Samples.of(columns, prints, group)
+    samples = Samples.of(columns, fingerprints, group)
     # The laboratory may only have measured again, so namesakes still share a fold.
     return samples if group is None else replace(samples, groups=groups.merge(samples.groups, namesakes))
 
@@ -144,7 +146,7 @@ def choose(model: Model, spectra: xr.DataArray, n: int) -> xr.DataArray:
     rows = table(spectra)
     model.training.in_memory("choose")
     X = np.asarray(model.run(rows, None)[0])
-    unseen = np.flatnonzero(find(fingerprints(X), model.seen) < 0)
+    unseen = np.flatnonzero(find(fingerprint(X), model.seen) < 0)
     if len(unseen) < n:
         raise NirxError(f"Only {len(unseen)} of these spectra are new to the model. Lower n.")
     spectra, units = spectra.isel(sample=unseen), samples_of(rows, "specimen").take(unseen).specimens

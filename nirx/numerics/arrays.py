@@ -1,7 +1,11 @@
 """Names for the kinds of array that the numerics pass around."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    import dask.array
+
 type Array = NDArray[Any]
+type MaybeLazy = Array | dask.array.Array

@@ -1,5 +1,7 @@
 """What PLS and PCA both produce: components, and the projection of held-out rows on them."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Figures of merit, limits and intervals."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np

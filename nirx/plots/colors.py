@@ -1,5 +1,7 @@
 """Colouring by a coordinate: a legend for classes, a colour bar for numbers, grey for what is missing."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from typing import Any
 

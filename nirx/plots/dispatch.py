@@ -56,7 +56,7 @@ def frame_option(name: str, value: Any) -> Any:
         try:
             low, high = (None, None) if value is None else value
             return tuple(None if end is None else float(end) for end in (low, high))
-        except TypeError, ValueError:
+        except (TypeError, ValueError):
             raise NirxError(f"{name}={value!r} is not a range. Give its two ends, such as (0, 5).") from None
     if name in ("width", "height") and value is not None:
         check_count(name, value, "pixels")

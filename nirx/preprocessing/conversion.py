@@ -25,7 +25,7 @@ def as_bands(bands: Any) -> Bands:
     """Pairs of numbers, however nested, as sorted (low, high) pairs."""
     try:
         pairs = np.array(bands, dtype=float)
-    except TypeError, ValueError:
+    except (TypeError, ValueError):
         pairs = np.empty(0)
     if not pairs.size or pairs.shape[-1:] != (2,) or np.isnan(pairs).any():
         raise NirxError(f"Give each band as a pair of numbers, such as (1100, 1350), not {bands!r}.")
@@ -76,7 +76,7 @@ class SelectBands(Selection):
         return self.chosen is not None
 
     @property
-    def looks(self) -> bool:
+    def reads_spectra(self) -> bool:
         return False
 
     @property

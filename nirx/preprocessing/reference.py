@@ -1,5 +1,7 @@
 """A reference spectrum that the user gave. It must have been through the same steps as the spectra."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any
 
@@ -49,7 +51,7 @@ class Reference:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Reference) and np.array_equal(self.values, other.values)
 
-    def facing(self, order: Array) -> Reference:
+    def in_axis_order(self, order: Array) -> Reference:
         if self.axis is not None:
             return self
         if len(order) != len(self.values):  # bands come first

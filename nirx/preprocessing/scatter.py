@@ -63,11 +63,13 @@ class MSC(Step):
         return 0
 
     @property
-    def looks(self) -> bool:
+    def reads_spectra(self) -> bool:
         return True
 
-    def facing(self, order: Array) -> Self:
-        return self if self.reference is None else replace(self, reference=self.reference.facing(order))
+    def in_axis_order(self, order: Array) -> Self:
+        return (
+            self if self.reference is None else replace(self, reference=self.reference.in_axis_order(order))
+        )
 
     def fit(self, X: Array, done: Chain, samples: Samples | None = None) -> Self:
         return replace(

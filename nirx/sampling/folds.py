@@ -1,5 +1,7 @@
 """Cross-validation schemes. Each holds out whole specimens, and is also a scikit-learn splitter."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Iterator
 from dataclasses import fields
@@ -16,8 +18,8 @@ from nirx.core.frames import ids_in
 from nirx.core.records import record
 from nirx.core.rows import Rows
 from nirx.core.samples import MOST_CLASSES, Samples, codes, strata
-from nirx.numerics import fingerprints
 from nirx.numerics.arrays import Array
+from nirx.numerics.fingerprints import fingerprint
 from nirx.numerics.groups import Fold, first_rows, members, merge
 from nirx.sampling.splits import METHODS, allocate, test_rows
 
@@ -36,8 +38,8 @@ def units_of(X: Any, groups: Any) -> Array:
         if isinstance(X, pd.DataFrame)
         else {}
     )
-    prints = fingerprints.fingerprints(np.nan_to_num(np.asarray(X, float)))
-    units = Samples.of({"sample": np.arange(len(prints))} | columns, prints).specimens
+    fingerprints = fingerprint(np.nan_to_num(np.asarray(X, float)))
+    units = Samples.of({"sample": np.arange(len(fingerprints))} | columns, fingerprints).specimens
     return units if groups is None else merge(units, codes(np.asarray(groups)))
 
 

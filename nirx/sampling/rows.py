@@ -15,7 +15,7 @@ from nirx.core.pairing import holds_ids
 from nirx.core.samples import codes, is_missing, lookup, unique_labels
 from nirx.numerics import groups
 from nirx.numerics.arrays import Array
-from nirx.numerics.fingerprints import fingerprints
+from nirx.numerics.fingerprints import fingerprint
 from nirx.sampling.table import table
 
 EXCLUDED = "nirx_excluded"
@@ -65,11 +65,13 @@ def average_replicates(
     result = table(template).rebuild(values, history.chain.end, spectra.attrs)
     if not history.chain.steps:
         return result
-    prints, source = fingerprints(values), history.source
+    fingerprints, source = fingerprint(values), history.source
     if source is not None:
         averaged = groups.means(source.X[source.rows], units)
-        source = replace(source, X=averaged, rows=np.arange(len(first)), prints=prints, averaged=True)
-    return with_history(result, history.chain, prints, source)
+        source = replace(
+            source, X=averaged, rows=np.arange(len(first)), fingerprints=fingerprints, averaged=True
+        )
+    return with_history(result, history.chain, fingerprints, source)
 
 
 def common_value(column: Array, units: Array) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ from nirx.core.errors import NirxError, listing
 from nirx.core.rows import Rows
 from nirx.core.samples import Samples
 from nirx.numerics.blocks import map_rows
-from nirx.numerics.fingerprints import fingerprints
+from nirx.numerics.fingerprints import fingerprint
 
 
 def table(spectra: xr.DataArray) -> Rows:
@@ -23,5 +23,7 @@ def table(spectra: xr.DataArray) -> Rows:
 
 def samples_of(rows: Rows, group: str | None) -> Samples:
     """Missing values are no obstacle here: they may lie in channels that are never used."""
-    (prints,) = map_rows(lambda block: (fingerprints(np.where(np.isfinite(block), block, 0)),), rows.matrix)
-    return Samples.of(rows.columns(), prints, group)
+    (fingerprints,) = map_rows(
+        lambda block: (fingerprint(np.where(np.isfinite(block), block, 0)),), rows.matrix
+    )
+    return Samples.of(rows.columns(), fingerprints, group)

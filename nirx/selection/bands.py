@@ -1,5 +1,7 @@
 """Bands that remember the selector that chose them, so that folds can choose again."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -17,7 +19,7 @@ from nirx.core.steps import Step, describe, n_shared
 from nirx.models.training import Training
 from nirx.numerics import grids, groups
 from nirx.numerics.arrays import Array
-from nirx.numerics.fingerprints import find, fingerprints
+from nirx.numerics.fingerprints import find, fingerprint
 from nirx.preprocessing import SelectBands
 from nirx.sampling.folds import KFold, Splitter
 
@@ -59,7 +61,7 @@ class Choice:
     ids: Array
     references: tuple[Array, ...]
     n_steps: int  # of the chain, before the fingerprints were taken
-    prints: Array
+    fingerprints: Array
 
     @classmethod
     def of(cls, selector: Any, training: Training, scheme: Any, n_bands: int) -> Choice:
@@ -75,7 +77,7 @@ class Choice:
             samples.ids,
             tuple(samples[name] for name in names),
             training.start,
-            fingerprints(np.asarray(training.source, dtype=float)),
+            fingerprint(np.asarray(training.source, dtype=float)),
         )
 
     @property
@@ -99,7 +101,7 @@ class Choice:
             X, rest = remaining
             with suppress(NirxError):  # rows that its steps refuse were not among its rows
                 steps = Chain(rest.axis, rest.steps[: self.n_steps - len(self.chain) + len(rest)])
-                found = find(steps.run(np.asarray(X))[1], self.prints) >= 0
+                found = find(steps.run(np.asarray(X))[1], self.fingerprints) >= 0
         partner = self.partners(samples)
         namesakes = agree = partner >= 0
         for name, values in zip(self.targets, self.references):

@@ -1,5 +1,7 @@
 """Independent components of the spectra, and the bands at their peaks and valleys."""
 
+from __future__ import annotations
+
 import warnings
 from dataclasses import dataclass
 
@@ -114,7 +116,7 @@ class ICA(Result):
         X, axis = training.in_memory("ICA"), training.chain.end
         S, A, converged = unmix(X, n, seed)
         component = {"component": np.arange(1, n + 1)}
-        attrs = training.marks
+        attrs = training.simulation_attrs
         return cls(
             xr.DataArray(
                 S,

@@ -1,5 +1,7 @@
 """Interval PLS: add or remove equal stretches of the axis while the error falls (Nørgaard and others, 2000)."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 

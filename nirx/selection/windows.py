@@ -1,5 +1,7 @@
 """Moving-window PLS: how well each stretch of the axis fits the target by itself."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -116,7 +118,7 @@ class MovingWindow(BandSearch):
         rmse = step.rmse(training)
         centres = axis.coordinate[step.starts(axis) + step.width // 2]
         coords = {axis.name: centres, "component": np.arange(1, step.n_components + 1)}
-        attrs = training.marks
+        attrs = training.simulation_attrs
         return cls(training, scheme, step, xr.DataArray(rmse, coords, list(coords), "rmse", attrs))
 
     def bands(

@@ -1,5 +1,7 @@
 """Materials, and the specimens drawn from them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any

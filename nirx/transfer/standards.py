@@ -55,7 +55,7 @@ class Standardise(Step):
     held_out: Standards | None = field(default=None, kw_only=True)
 
     @property
-    def mark(self) -> int:
+    def checksum(self) -> int:
         """Tells this transfer from others."""
         return zlib.crc32(self.offset.tobytes() + self.right.tobytes())
 
@@ -85,14 +85,21 @@ class Transfer(Result):
         rows = Rows(spectra)
         check_raw(rows)
         position, channels = entry(self.chain, rows)
-        values, prints = self.chain.tails[position].run_rows(rows, channels)
+        values, fingerprints = self.chain.tails[position].run_rows(rows, channels)
         step: Any = self.chain.steps[-1]
         standards: Any = (
-            [] if prints is None else rows.columns()["sample"][find(prints, step.learned) >= 0].astype(str)
+            []
+            if fingerprints is None
+            else rows.columns()["sample"][find(fingerprints, step.learned) >= 0].astype(str)
         )
         axis = replace(self.chain.end, signal=self.chain.end.signal or rows.axis.signal)
-        mark = {"by": step.mark, "standards": list(standards), "axis": axis.name, "signal": axis.signal}
-        attrs = without_history(spectra.attrs) | {TRANSFERRED: json.dumps(mark)}
+        described = {
+            "by": step.checksum,
+            "standards": list(standards),
+            "axis": axis.name,
+            "signal": axis.signal,
+        }
+        attrs = without_history(spectra.attrs) | {TRANSFERRED: json.dumps(described)}
         attrs |= {} if step.held_out is None else {STANDARDS: step.held_out.as_attr()}
         return rows.rebuild(values, axis, attrs)
 
@@ -203,12 +210,14 @@ def learn(
     step = Standardise(method, mean, offset, left, right)
     scans = table(other)
     specimens = ids.get_indexer(ids_of(scans.columns()))
-    moved, prints = chain.then(step).run(np.asarray(scans.matrix)[specimens >= 0])
+    moved, fingerprints = chain.then(step).run(np.asarray(scans.matrix)[specimens >= 0])
     specimens, fitted = specimens[specimens >= 0], step.kernel(wanted)(X)
     moved += (goal - missed - fitted)[specimens]  # each scan keeps its own noise
     kept = specimens < MOST_HELD_OUT
     held_out = Standards(wanted, goal[:MOST_HELD_OUT], moved[kept], specimens[kept])
-    step = replace(step, learned=prints, held_out=held_out)  # by its prints an evaluation knows a standard
+    step = replace(
+        step, learned=fingerprints, held_out=held_out
+    )  # by its prints an evaluation knows a standard
     gaps = {"before": goal - X, "after": goal - fitted}
     differences = xr.Dataset(
         {key: (wanted.name, rms(gap, 0)) for key, gap in gaps.items()}, {wanted.name: wanted.values}

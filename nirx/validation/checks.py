@@ -136,7 +136,7 @@ def enough(n: int) -> Check:
 
 
 def independence(evaluation: Evaluation) -> Check:
-    known = evaluation.n_familiar
+    known = evaluation.n_overlapping
     seen = "The model learned from some of these specimens. Validate on others."
     return verdict("independence", known, 0, not known, "The specimens are new to the model.", seen)
 

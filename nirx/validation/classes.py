@@ -1,5 +1,7 @@
 """The checks of predicted classes. They go by the mean over the classes, so a rare one counts in full."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -6,7 +6,7 @@ import xarray as xr
 from nirx.core.chain import Chain
 from nirx.core.counts import check_count, check_seed
 from nirx.core.errors import NirxError, Remedy
-from nirx.core.results import marks
+from nirx.core.results import simulation_attrs
 from nirx.core.samples import codes, lookup
 from nirx.numerics import groups
 from nirx.numerics.outlyingness import outlyingness as stahel_donoho
@@ -45,7 +45,9 @@ def outlyingness(
             if limit is None
             else limit
         )
-    result = xr.DataArray(values, rows.coords, "sample", "outlyingness", marks("simulated" in spectra.attrs))
+    result = xr.DataArray(
+        values, rows.coords, "sample", "outlyingness", simulation_attrs("simulated" in spectra.attrs)
+    )
     return result.assign_coords(limit=("sample", limits), outlier=("sample", values > limits))
 
 
@@ -65,6 +67,6 @@ def repeatability(spectra: xr.DataArray, by: str | list[str]) -> xr.DataArray:
         {rows.axis.name: rows.axis.coordinate},
         rows.axis.name,
         "repeatability",
-        marks("simulated" in spectra.attrs),
+        simulation_attrs("simulated" in spectra.attrs),
     )
     return result[::-1] if rows.descending else result

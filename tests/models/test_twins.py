@@ -25,7 +25,7 @@ def test_twins_fail_the_check_of_independence(meat, recipe, treated):
     model, test = meat[:120].nir.pls("fat", recipe=recipe), again(meat[:120:3])
     test = model.recipe.apply(test) if treated else test
     with pytest.warns(NirxWarning, match="learned from"):
-        assert model.evaluate(test.T).n_familiar >= 36
+        assert model.evaluate(test.T).n_overlapping >= 36
     with pytest.warns(NirxWarning, match="learned from"):
         assert not model.validate(test).passed
 
@@ -34,7 +34,7 @@ def test_the_new_specimens_among_twins_are_not_counted(mixtures):
     scans = mixtures(n=300)
     test = again(scans[:250])
     with pytest.warns(NirxWarning, match="learned from"):
-        assert scans[100:].nir.pls("amount", 3).evaluate(test).n_familiar == 150
+        assert scans[100:].nir.pls("amount", 3).evaluate(test).n_overlapping == 150
 
 
 def test_near_copies_are_noticed_among_classes(mixtures):
@@ -67,7 +67,7 @@ def test_no_alarm_on_real_sets(real, name, verb, target):
     for method in ("kennard_stone", "duplex", "random"):
         cal, test = real(name).nir.split(method)
         model = getattr(cal.nir.snv().nir, verb)(target, 2, cv=None)
-        assert not model.evaluate(test).n_familiar
+        assert not model.evaluate(test).n_overlapping
         assert not twins_within(model.training).any()
 
 

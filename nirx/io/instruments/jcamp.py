@@ -143,7 +143,7 @@ def number(spectrum: Records, label: str, default: float | None = None) -> float
         return default
     try:
         return float(spectrum[label].replace(",", "."))
-    except KeyError, ValueError:
+    except (KeyError, ValueError):
         raise damaged(f"##{label} is missing or is not a number") from None
 
 

@@ -3,6 +3,8 @@
 The lines stay whole, so that pandas can convert the numbers in bulk and no cell needs an object.
 """
 
+from __future__ import annotations
+
 import csv
 import re
 from collections import Counter

@@ -17,11 +17,11 @@ import numpy as np
 from nirx.core.axes import Axis
 from nirx.core.errors import NirxError, Remedy, listing
 from nirx.core.records import pack, unpack
-from nirx.io.past import MARKS, Past
+from nirx.io.past import KEPT_ATTRS, Past
 from nirx.io.scans import SIZE_LIMIT
 from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import map_rows
-from nirx.numerics.fingerprints import fingerprints
+from nirx.numerics.fingerprints import fingerprint
 
 type Cells = dict[str, list[str]]  # by heading
 
@@ -112,7 +112,7 @@ def measures(values: Array) -> Array:
 
     def measure(block: Array) -> tuple[Array]:
         block = np.where(np.isfinite(block), block, 0)
-        return (np.column_stack([fingerprints(block), np.linalg.norm(block, axis=1)]),)
+        return (np.column_stack([fingerprint(block), np.linalg.norm(block, axis=1)]),)
 
     return map_rows(measure, values)[0]
 
@@ -125,8 +125,8 @@ def name_of(text: str) -> str:
 def encoded(past: Past) -> str:
     """A line of JSON and then its arrays as float64, compressed and in base 64."""
     arrays: list[Array] = []
-    marks = {key: str(past.attrs[key]) for key in MARKS if key in past.attrs}
-    stored = {"chain": pack(past.chain, arrays), "edited": past.edited, "marks": marks}
+    kept_attrs = {key: str(past.attrs[key]) for key in KEPT_ATTRS if key in past.attrs}
+    stored = {"chain": pack(past.chain, arrays), "edited": past.edited, "marks": kept_attrs}
     line = json.dumps(stored | {"sizes": [array.size for array in arrays]}, separators=(",", ":"))
     numbers = b"".join(array.astype("<f8").tobytes() for array in arrays)
     return urlsafe_b64encode(zlib.compress(line.encode() + b"\n" + numbers)).decode()
