@@ -43,7 +43,7 @@ __all__ = [
 ]
 
 # These bring in HoloViews, Panel or scikit-learn, so they load on first use.
-_LAZY_MODULES = ("apps", "estimators", "plots", "simulate", "studies")
+_LAZY_MODULES = ("apps", "estimators", "extend", "plots", "simulate", "studies")
 _LAZY_NAMES = {"save_figure": "plots", "Spectrometer": "simulate", "SimulatedSpectrometer": "simulate"}
 
 

@@ -14,19 +14,33 @@ from nirx import io
 from nirx.core import history
 from nirx.core.apply import apply_step
 from nirx.core.files import PathLike
+from nirx.core.results import Result
 from nirx.core.steps import Step
-from nirx.models.latent import PCR, PLS, PLSDA, LatentModel
-from nirx.models.lssvm import LSSVM, LSSVMModel
+from nirx.methods import (
+    ANN,
+    LSSVM,
+    PCA,
+    PCR,
+    PLS,
+    PLSDA,
+    SIMCA,
+    AveragedModel,
+    Calibrate,
+    LatentModel,
+    LSSVMModel,
+    NetworkModel,
+    PCAModel,
+    SimcaModel,
+)
+from nirx.methods.scikit import as_method
+from nirx.models.calibrating import calibrate, prepare
+from nirx.models.gathering import gather
 from nirx.models.method import Method
-from nirx.models.network import ANN, NetworkModel
-from nirx.models.pca import PCA, PCAModel
-from nirx.models.simca import SIMCA, SimcaModel
-from nirx.models.training import Training
+from nirx.models.model import Model
 from nirx.preprocessing import measuring
 from nirx.recipe import Recipe
 from nirx.sampling import rows, splits
 from nirx.sampling.folds import splitter
-from nirx.selection.calibrate import AveragedModel, Calibrate
 from nirx.selection.ica import ICA
 from nirx.selection.intervals import IntervalSearch, SelectIntervals
 from nirx.selection.optimize import Optimization, Optimize
@@ -35,6 +49,12 @@ from nirx.transfer import Transfer
 from nirx.transfer import learn as learn_transfer
 from nirx.validation import diagnostics
 from nirx.verbs import Verbs
+
+
+def draw(thing: object, *args: object, **options: object) -> Any:
+    from nirx import plots
+
+    return plots.plot(thing, *args, **options)
 
 
 class Accessor(Verbs[xr.DataArray]):
@@ -64,9 +84,7 @@ class Accessor(Verbs[xr.DataArray]):
 
     def plot(self, color: Any = None, **options: Any) -> Any:
         """Draw the spectra, coloured by a coordinate; an image is drawn as a map."""
-        from nirx import plots
-
-        return plots.plot(self._spectra, color=color, **options)
+        return draw(self._spectra, color=color, **options)
 
     def write(self, path: PathLike) -> None:
         """Save as netCDF (lossless, with the recipe), CSV or Excel, by the file's ending."""
@@ -112,7 +130,7 @@ class Accessor(Verbs[xr.DataArray]):
         seed: int = 0,
     ) -> PCAModel:
         """The first `n` principal components. The folds give the outlier limits."""
-        return PCA(n).calibrate(self._spectra, None, cv, recipe, group, seed)
+        return calibrate(PCA(n), self._spectra, None, cv, recipe, group, seed)
 
     def pls(
         self,
@@ -130,8 +148,8 @@ class Accessor(Verbs[xr.DataArray]):
 
         The rank is the smallest whose error is not significantly above the least; `rule="min"` takes the least.
         """
-        return PLS(n_components, max_components, rule).calibrate(
-            self._spectra, target, cv, recipe, group, seed
+        return calibrate(
+            PLS(n_components, max_components, rule), self._spectra, target, cv, recipe, group, seed
         )
 
     def pcr(
@@ -147,8 +165,8 @@ class Accessor(Verbs[xr.DataArray]):
         seed: int = 0,
     ) -> LatentModel:
         """Principal component regression, with the arguments of `pls`."""
-        return PCR(n_components, max_components, rule).calibrate(
-            self._spectra, target, cv, recipe, group, seed
+        return calibrate(
+            PCR(n_components, max_components, rule), self._spectra, target, cv, recipe, group, seed
         )
 
     def plsda(
@@ -170,8 +188,8 @@ class Accessor(Verbs[xr.DataArray]):
         A linear discriminant with equal priors names the class; `decision="largest"` takes the largest response.
         """
         method = PLSDA(n_components, max_components, rule)
-        return method.calibrate(
-            self._spectra, target, cv, recipe, group, seed, positive=positive, decision=decision
+        return calibrate(
+            method, self._spectra, target, cv, recipe, group, seed, positive=positive, decision=decision
         )
 
     def lssvm(
@@ -195,7 +213,7 @@ class Accessor(Verbs[xr.DataArray]):
         `gamma`, the regularisation, and `sigma2` are searched unless given. An array is a grid to search.
         """
         method = LSSVM(gamma, sigma2, kernel, autoscale, n_jobs)
-        return method.calibrate(self._spectra, target, cv, recipe, group, seed, task, positive)
+        return calibrate(method, self._spectra, target, cv, recipe, group, seed, task, positive)
 
     def ann(
         self,
@@ -219,7 +237,7 @@ class Accessor(Verbs[xr.DataArray]):
         `regularisation` is "bayesian" or "early_stopping".
         """
         method = ANN(hidden, restarts, seed, regularisation, keep, epochs, n_jobs)
-        return method.calibrate(self._spectra, target, cv, recipe, group, seed, task, positive)
+        return calibrate(method, self._spectra, target, cv, recipe, group, seed, task, positive)
 
     def simca(
         self,
@@ -234,7 +252,7 @@ class Accessor(Verbs[xr.DataArray]):
         seed: int = 0,
     ) -> SimcaModel:
         """A model of each class, or of those in `classes`, meant to accept `level` of its members."""
-        return SIMCA(n_components, level, classes).calibrate(self._spectra, target, cv, recipe, group, seed)
+        return calibrate(SIMCA(n_components, level, classes), self._spectra, target, cv, recipe, group, seed)
 
     def calibrate(
         self,
@@ -252,7 +270,25 @@ class Accessor(Verbs[xr.DataArray]):
     ) -> AveragedModel:
         """Try pretreatments with PLS and LS-SVM, and average the best. See `.leaderboard` and `.nested`."""
         method = Calibrate(pretreatments, n_best, n_jobs)
-        return method.calibrate(self._spectra, target, cv, recipe, group, seed, task, positive)
+        return calibrate(method, self._spectra, target, cv, recipe, group, seed, task, positive)
+
+    def fit(
+        self,
+        method: Any,
+        target: Any,
+        *,
+        cv: Any = 10,
+        task: str | None = None,
+        positive: Any = None,
+        decision: str = "lda",
+        recipe: Recipe | None = None,
+        group: str | None = "specimen",
+        seed: int = 0,
+    ) -> Model:
+        """Fit a method of your own, or a scikit-learn regressor or classifier, like any other model."""
+        return calibrate(
+            as_method(method, seed), self._spectra, target, cv, recipe, group, seed, task, positive, decision
+        )
 
     def optimize(
         self,
@@ -275,7 +311,7 @@ class Accessor(Verbs[xr.DataArray]):
         `pretreatments` are recipes, in a list or in a dict with their names.
         """
         method = Optimize(regions, pretreatments, max_components, rule, n_jobs)
-        return Optimization(method.calibrate(self._spectra, target, cv, recipe, group, seed, task, positive))
+        return Optimization(calibrate(method, self._spectra, target, cv, recipe, group, seed, task, positive))
 
     def moving_window(
         self,
@@ -290,7 +326,7 @@ class Accessor(Verbs[xr.DataArray]):
         seed: int = 0,
     ) -> MovingWindow:
         """PLS or PLS-DA in every window of `width` channels. See `.rmse` and `.bands()`."""
-        training = Method().prepare(self._spectra, target, recipe, group, task)
+        training = prepare(Method(), self._spectra, target, recipe, group, task)
         return MovingWindow.of(
             training.complete(), splitter(cv, seed), SelectWindows(None, width, max_components)
         )
@@ -309,13 +345,13 @@ class Accessor(Verbs[xr.DataArray]):
         seed: int = 0,
     ) -> IntervalSearch:
         """Interval PLS: add ("forward") or remove ("backward") intervals while the error falls."""
-        training = Method().prepare(self._spectra, target, recipe, group, task)
+        training = prepare(Method(), self._spectra, target, recipe, group, task)
         step = SelectIntervals(None, n_intervals, direction, max_components)
         return IntervalSearch.of(training.complete(), splitter(cv, seed), step)
 
     def ica(self, n: int = 4, seed: int = 0, *, recipe: Recipe | None = None) -> ICA:
         """`n` independent components, as spectra. See `.components` and `.bands()`."""
-        return ICA.of(Training.of(self._spectra, None, None, recipe), n, seed)
+        return ICA.of(gather(self._spectra, None, None, recipe), n, seed)
 
     def outlyingness(
         self, n_projections: int = 1000, seed: int = 0, *, by: str | None = None, limit: float | None = None
@@ -340,5 +376,6 @@ class Accessor(Verbs[xr.DataArray]):
         return learn_transfer(self._spectra, to, method, window, ignore)
 
 
+Result._draw = draw
 # xarray's own registration caches the accessor in a cycle, which keeps every intermediate array alive.
 xr.DataArray.nir = property(Accessor)  # type: ignore[attr-defined]

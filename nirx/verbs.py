@@ -1,15 +1,25 @@
 """The preprocessing verbs, which the accessor and `Recipe` share."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from nirx import preprocessing as steps
 from nirx.core.steps import Step
+from nirx.preprocessing.scikit import as_step
 from nirx.selection.bands import selection
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 
 class Verbs[T]:
     def _then(self, step: Step) -> T:
         raise NotImplementedError
+
+    def then(self, step: Step | BaseEstimator) -> T:
+        """Apply a step of your own, or a scikit-learn transformer. Folds fit it again, and models carry it."""
+        return self._then(as_step(step))
 
     def snv(self) -> T:
         """Standard normal variate: (x - mean) / sd of each spectrum, with n - 1."""

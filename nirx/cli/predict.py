@@ -16,6 +16,7 @@ import nirx
 from nirx.cli import results
 from nirx.cli.wording import in_words
 from nirx.core.axes import Axis
+from nirx.models.model import Model
 from nirx.core.errors import Remedy
 from nirx.io.archives import Archives
 from nirx.io.content import codec_name
@@ -71,7 +72,7 @@ def predict(
     return int(len(failed) > 0)
 
 
-def load_models(first: str, paths: list[str]) -> tuple[dict[str, Any], list[str]]:
+def load_models(first: str, paths: list[str]) -> tuple[dict[str, Model], list[str]]:
     """The models at the start of the arguments, and the rest. Spectra can be netCDF files too."""
     models = {first: nirx.load_model(first)}
     with suppress(nirx.NirxError):  # what does not load counts as a scan, and gets its own row
@@ -79,7 +80,7 @@ def load_models(first: str, paths: list[str]) -> tuple[dict[str, Any], list[str]
             models[paths[0]] = nirx.load_model(paths[0])
             paths = paths[1:]
     for name, model in models.items():
-        if not hasattr(model, "predict") or not model.target.names:
+        if not hasattr(model, "predict") or not model.targets:
             raise nirx.NirxError(
                 f"{name} predicts no value or class. Give a calibration, not a PCA or a transfer."
             )
@@ -91,7 +92,7 @@ def failure(error: Exception | str) -> Row:
 
 
 def rows_of_file(
-    file: Path, models: dict[str, Any], reading: dict[str, Any], resample: bool, to_absorbance: bool
+    file: Path, models: dict[str, Model], reading: dict[str, Any], resample: bool, to_absorbance: bool
 ) -> Iterator[Row]:
     try:
         spectra = nirx.read(file, resample=resample, **reading)
@@ -128,7 +129,7 @@ def rows_despite_faults(spectra: xr.DataArray, rows_for: Callable[[xr.DataArray]
     return [row for half in halves for row in rows_despite_faults(half, rows_for)]
 
 
-def rows_of(model: Any, resample: bool, to_absorbance: bool, spectra: xr.DataArray) -> list[Row]:
+def rows_of(model: Model, resample: bool, to_absorbance: bool, spectra: xr.DataArray) -> list[Row]:
     if not len(spectra.nir.recipe):  # preprocessed spectra are past these steps
         is_needed = spectra.attrs.get("signal") not in ("absorbance", model.axis.signal or "absorbance")
         if to_absorbance and is_needed:
@@ -142,7 +143,7 @@ def rows_of(model: Any, resample: bool, to_absorbance: bool, spectra: xr.DataArr
     flags = [table["outlier"], table.get("out_of_range", False)]
     return table.assign(
         sample=table["sample"].astype(str),
-        target=table.get("target", model.target.names[0]),
+        target=table.get("target", model.targets[0]),
         status=np.select(np.broadcast_arrays(*flags), ["outlier", "out of range"], "ok"),
         message="simulated" if "simulated" in predicted.attrs else None,
     ).to_dict("records")

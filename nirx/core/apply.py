@@ -1,8 +1,7 @@
 """Running steps on labelled spectra."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
@@ -17,6 +16,7 @@ from nirx.core.history import (
     read_history,
     with_history,
 )
+from nirx.core.records import frozen
 from nirx.core.rows import Rows
 from nirx.core.samples import Samples
 from nirx.core.steps import Step, describe
@@ -104,7 +104,7 @@ def still_to_do(steps: tuple[Step, ...], done: Chain) -> tuple[Step, ...]:
     return steps
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen
 class StepList:
     """Steps in order. `fitted` is there when the first of them have already learned from spectra."""
 
@@ -127,7 +127,7 @@ class StepList:
     def __len__(self) -> int:
         return len(self.steps)
 
-    def __eq__(self, other: Any) -> bool:
+    def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, StepList)
             and len(self) == len(other)

@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from nirx.core.errors import NirxError, Remedy, listing
-from nirx.core.records import record
+from nirx.core.records import record, stored
 from nirx.numerics import grids
 from nirx.numerics.arrays import Array
 
@@ -52,12 +52,12 @@ def labels_of(spectra: xr.DataArray, name: str) -> Array:
     return np.arange(spectra.sizes[name]) if variable is None else variable.values
 
 
-@record
+@record("axis")
 class Axis:
     """What the columns of a matrix of spectra mean: ascending positions, their unit, and the signal."""
 
     name: str
-    values: Array
+    values: Array = stored("channel")
     signal: str | None = None
     gaps: tuple[float, ...] = ()  # a position inside each stretch that was cut out
 

@@ -15,7 +15,7 @@ from nirx.core.records import record
 from nirx.core.rows import Rows
 from nirx.core.samples import Samples
 from nirx.core.steps import Kernel, Step
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy, read_only
 from nirx.numerics.blocks import is_lazy, map_rows
 from nirx.numerics.fingerprints import fingerprint
 
@@ -31,7 +31,7 @@ def unnamed(row: int) -> str:
     return "A spectrum"
 
 
-@record
+@record("recipe")
 class Chain:
     """Fitted steps and the axis of the spectra that enter the first."""
 
@@ -41,7 +41,7 @@ class Chain:
     def __len__(self) -> int:
         return len(self.steps)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {"axis": self.axis, "steps": self.steps}  # the cached kernels are closures
 
     @cached_property
@@ -75,8 +75,13 @@ class Chain:
 
     def apply(self, X: Array) -> Array:
         """The steps on one block of float64 rows, unchecked."""
-        for kernel in self.kernels:
-            X = kernel(X)
+        for step, kernel, axis in zip(self.steps, self.kernels, self.axes[1:]):
+            wanted, X = (len(X), len(axis)), kernel(X)
+            if np.shape(X) != wanted:
+                raise NirxError(
+                    f"{step!r} gave the shape {np.shape(X)}, where {wanted} was due.",
+                    Remedy("Return a row for each spectrum, and state other channels", verb="axis_after"),
+                )
         return X
 
     def run(
@@ -95,7 +100,7 @@ class Chain:
         self.kernels  # noqa: B018  (built once, before threads ask for them)
 
         def work(block: Array) -> tuple[Array, ...]:
-            block = self.apply(block if channels is None else block.take(channels, axis=1))
+            block = self.apply(read_only(block) if channels is None else block.take(channels, axis=1))
             return finish(block) if finish else block, fingerprint(block)
 
         if self.steps or finish or channels is not None:
@@ -114,7 +119,7 @@ class Chain:
 
     def run_rows(
         self, rows: Rows, channels: Array | None = None, finish: Kernel | None = None
-    ) -> tuple[Any, Array | None]:
+    ) -> tuple[MaybeLazy, Array | None]:
         """`run` for labelled spectra. Lazy spectra give a lazy result and no fingerprints."""
         if not rows.is_lazy:
             return self.run(rows.matrix, rows.name, rows.is_image, channels, finish)
@@ -162,7 +167,7 @@ def missing_values(spectrum: Array, axis: Axis) -> str:
 
 def fit_chain(
     steps: tuple[Step, ...],
-    X: Any,
+    X: MaybeLazy,
     done: Chain,
     samples: Samples | None = None,
     name: Callable[[int], str] = unnamed,
@@ -178,18 +183,18 @@ def fit_chain(
         learned = chain.steps[-1].learned
         if learned is not None and not np.isfinite(learned).all():
             run_checked(Chain(chain.axes[-2]), X, name)  # names the row at fault
-            raise NirxError(f"{step!r} has no finite spectra to learn from.")
+            raise NirxError(f"{step!r} learned values that are not finite. Check the spectra, and the step.")
     return chain
 
 
-def run_matrix(chain: Chain, X: Any, name: Callable[[int], str] = unnamed) -> Any:
+def run_matrix(chain: Chain, X: MaybeLazy, name: Callable[[int], str] = unnamed) -> MaybeLazy:
     """The processed rows of a NumPy or dask matrix."""
     if not chain.steps:
         return X
     return chain.run_rows(rows_of(X, chain.axis))[0] if is_lazy(X) else chain.run(X, name)[0]
 
 
-def run_checked(chain: Chain, X: Any, name: Callable[[int], str] = unnamed) -> tuple[Any, Array]:
+def run_checked(chain: Chain, X: MaybeLazy, name: Callable[[int], str] = unnamed) -> tuple[MaybeLazy, Array]:
     """The same and its fingerprints. For those, a lazy matrix is read once."""
     if not is_lazy(X):
         return chain.run(X, name)
@@ -197,5 +202,5 @@ def run_checked(chain: Chain, X: Any, name: Callable[[int], str] = unnamed) -> t
     return run_matrix(chain, X), np.asarray(fingerprints)
 
 
-def rows_of(X: Any, axis: Axis) -> Rows:
+def rows_of(X: MaybeLazy, axis: Axis) -> Rows:
     return Rows(xr.DataArray(X, {axis.name: axis.values}, ("sample", axis.name)))

@@ -17,7 +17,8 @@ from nirx.core.axes import DIVIDE, RESTATE, Axis, axis_name, check_signal
 from nirx.core.chain import Chain
 from nirx.core.digests import Digests
 from nirx.core.errors import NirxError, Remedy
-from nirx.core.records import Rider, pack, unpack
+from nirx.core.packing import pooled, unpooled
+from nirx.core.records import Rider, UnknownRecord
 from nirx.core.rows import Rows
 from nirx.core.steps import Step, describe
 from nirx.numerics.arrays import Array
@@ -57,13 +58,13 @@ def read_chain(spectra: xr.DataArray) -> Chain | None:
     if RECIPE not in spectra.attrs:
         return None
     try:
-        stored = json.loads(spectra.attrs[RECIPE])
-        arrays = np.split(np.atleast_1d(spectra.attrs[ARRAYS]), np.cumsum(stored["sizes"]))
-        chain: Chain = unpack(stored["chain"], arrays)
+        chain: Chain = unpooled(json.loads(spectra.attrs[RECIPE]), np.atleast_1d(spectra.attrs[ARRAYS]))
+    except UnknownRecord as error:
+        raise error.about("The record of these spectra's preprocessing") from None
     except (KeyError, TypeError, ValueError, IndexError) as error:
         raise NirxError(
             "The record of these spectra's preprocessing is incomplete, as after arithmetic between "
-            "differently treated spectra, or is from a newer nirx.",
+            "differently treated spectra.",
             AS_RAW,
         ) from error
     return chain
@@ -173,7 +174,7 @@ def check_conversions(rows: Rows, steps: Iterable[Step]) -> None:
 def relabelled(chain: Chain, axis: Axis) -> Chain:
     """Let users state, after a step, the unit or the kind of signal that the file did not."""
     start = chain.axis
-    if chain.end.name == "channel":
+    if start.name == chain.end.name == "channel":
         start = replace(start, name=axis.name)
     if axis.signal and chain.end.signal == start.signal:
         start = replace(start, signal=axis.signal)
@@ -192,11 +193,10 @@ def with_history(
     spectra: xr.DataArray, chain: Chain, fingerprints: Array | None, source: Source | None
 ) -> xr.DataArray:
     """Write the history onto spectra that a verb has just made."""
-    arrays: list[Array] = []
-    stored = {"chain": pack(chain, arrays), "sizes": [array.size for array in arrays]}
+    stored, numbers = pooled(chain)
     spectra.attrs = without_history(spectra.attrs) | {
         RECIPE: json.dumps(stored, separators=(",", ":")),
-        ARRAYS: np.concatenate([array.ravel() for array in arrays], dtype=float),
+        ARRAYS: numbers,
         FINGERPRINTS: LAZY if fingerprints is None else fingerprints.ravel(),
     }
     encoding = spectra.coords.variables[chain.end.name].encoding

@@ -1,77 +1,126 @@
-"""Frozen dataclasses that can be written as JSON plus plain arrays, and read back without running code.
+"""Frozen dataclasses that can be saved as data, and built again without running anything from the file.
 
-The names of record classes and of their fields are part of the saved format.
+A file knows a record by the name that it was given here, and its fields by their own or their `stored` names.
 """
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import MISSING, Field, dataclass, field, fields
 from typing import Any, Self, dataclass_transform
 
 import numpy as np
-import xarray as xr
 
-from nirx.core.errors import NirxError
-from nirx.numerics.arrays import Array
+from nirx.core.errors import NirxError, Remedy
 
 RECORDS: dict[str, type] = {}
+USERS = "user."  # starts the name of a user's record, so that no release can take it
 
 
-@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
-def record[T](cls: type[T]) -> type[T]:
-    """Make `cls` a frozen dataclass that `pack` and `unpack` know."""
-    RECORDS[cls.__name__] = cls
+class UnknownRecord(NirxError):
+    pass
+
+
+def stored(
+    *dims: str, name: str | None = None, default: Any = MISSING, kw_only: bool = False, init: bool = True
+) -> Any:
+    """A field with the dimensions of its array, and its name in a file if that is another.
+
+    "channel" stands for the spectral axis, and "target" for the columns of y.
+    """
+    return field(default=default, kw_only=kw_only, init=init, metadata={"dims": dims, "name": name})
+
+
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field, stored))
+def frozen[T](cls: type[T]) -> type[T]:
     return dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field, stored))
+def record[T](name: str) -> Callable[[type[T]], type[T]]:
+    """Make a class a frozen dataclass that files know as `name`."""
+
+    def register(cls: type[T]) -> type[T]:
+        known = RECORDS.get(name, cls)
+        if (known.__module__, known.__qualname__) != (
+            cls.__module__,
+            cls.__qualname__,
+        ):  # a cell may run twice
+            raise NirxError(
+                f"The name {name.removeprefix(USERS)!r} belongs to {known.__module__}.{known.__qualname__}.",
+                Remedy("Register this class under another", argument="name"),
+            )
+        cls._record_name = name  # type: ignore[attr-defined]
+        RECORDS[name] = cls
+        return frozen(cls)
+
+    return register
+
+
+def name_of(value: object) -> str | None:
+    """The name of a record, or None for anything else. A subclass needs a name of its own."""
+    return vars(type(value)).get("_record_name")
+
+
+def is_foreign(value: object) -> bool:
+    """Whether a record rests on a user's code or on scikit-learn's."""
+    return str(name_of(value)).startswith((USERS, "scikit_learn"))
+
+
+def check_registered(value: object) -> None:
+    if name_of(value) is None:
+        raise NirxError(
+            f"{type(value).__name__} is not registered.",
+            Remedy("Decorate its class", verb="@nirx.extend.register"),
+        )
+
+
+def fields_of(value: Any) -> dict[str, Field[Any]]:
+    """Those of a record or its class, by their names in a file."""
+    return {part.metadata.get("name") or part.name: part for part in fields(value)}
+
+
+def contents(value: object) -> dict[str, Any]:
+    """What a file holds of a record."""
+    found = ((name, part, getattr(value, part.name)) for name, part in fields_of(value).items())
+    return {
+        name: item.item() if isinstance(item, np.generic) else item
+        for name, part, item in found
+        if item is not None or part.default is not None
+    }
+
+
+def as_saved(value: Any) -> Any:
+    """Something that is not data can offer a record to stand in for it."""
+    return value.as_record() if hasattr(value, "as_record") else value
+
+
+def build(name: str, content: Mapping[str, Any]) -> Any:
+    """The way back from `name_of` and `contents`."""
+    if name.startswith(USERS) and name not in RECORDS:
+        raise UnknownRecord(
+            f"It needs the class {name.removeprefix(USERS)!r}, which is not nirx's own.",
+            Remedy("First run or import the code that defines it", verb="nirx.extend.register"),
+        )
+    known = fields_of(RECORDS[name]) if name in RECORDS else {}
+    if name not in RECORDS or not set(content) <= set(known):
+        raise UnknownRecord(
+            f"It holds a {name!r} that this nirx does not know, with {', '.join(content) or 'no settings'}.",
+            Remedy("Define the class as it was then" if name.startswith(USERS) else "Upgrade nirx"),
+        )
+    return RECORDS[name](**{known[key].name: item for key, item in content.items() if known[key].init})
+
+
+def records_in(value: object) -> Iterator[object]:
+    """Every record inside a value, however deep."""
+    if name_of(value):
+        yield value
+        value = contents(value)
+    if isinstance(value, tuple | list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from records_in(as_saved(item))
 
 
 class Rider:
     """What rides in the encoding of a coordinate. That survives xarray's operations, and is never saved."""
 
-    def __deepcopy__(self, memo: Any) -> Self:
+    def __deepcopy__(self, memo: object) -> Self:
         return self
-
-
-def pack(value: Any, arrays: list[Array]) -> Any:
-    """Describe `value` in JSON types. Numeric arrays are appended to `arrays` and named by position."""
-    match value:
-        case np.generic():
-            return value.item()
-        case None | bool() | int() | float() | str():
-            return value
-        case tuple() | list():
-            return [pack(item, arrays) for item in value]
-        case dict():
-            return {"dict": {key: pack(item, arrays) for key, item in value.items()}}
-        case np.ndarray() if value.dtype.kind in "fiub":
-            arrays.append(value)
-            return {"array": len(arrays) - 1, "shape": value.shape, "dtype": value.dtype.name}
-        case np.ndarray():
-            items = value.astype(str) if value.dtype.kind in "MS" else value
-            items = value.astype("int64") if value.dtype.kind == "m" else items
-            plain = [item if isinstance(item, int | float | None) else str(item) for item in items.flat]
-            return {"items": plain, "shape": value.shape, "dtype": value.dtype.str}
-        case xr.Dataset():
-            variables = {name: (v.dims, np.asarray(v.values)) for name, v in value.variables.items()}
-            return {"dataset": pack(variables, arrays), "coords": list(value.coords)}
-    if RECORDS.get(type(value).__name__) is not type(value):
-        raise NirxError(
-            f"A {type(value).__name__} cannot be saved. Use numbers, text or arrays in its place."
-        )
-    parts = {part.name: pack(getattr(value, part.name), arrays) for part in fields(value)}  # type: ignore[arg-type]
-    return {"record": type(value).__name__, "fields": parts}
-
-
-def unpack(tree: Any, arrays: list[Array]) -> Any:
-    """Rebuild what `pack` described."""
-    match tree:
-        case list():
-            return tuple(unpack(item, arrays) for item in tree)
-        case {"dict": items}:
-            return {key: unpack(item, arrays) for key, item in items.items()}
-        case {"array": position, "shape": shape, "dtype": dtype}:
-            return arrays[position].astype(dtype, copy=False).reshape(shape)
-        case {"items": items, "shape": shape, "dtype": dtype}:
-            return np.array(items, dtype=dtype).reshape(shape)
-        case {"dataset": variables, "coords": coords}:
-            return xr.Dataset(unpack(variables, arrays)).set_coords(coords)
-        case {"record": name, "fields": parts}:
-            return RECORDS[name](**{key: unpack(item, arrays) for key, item in parts.items()})
-    return tree

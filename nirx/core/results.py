@@ -1,17 +1,23 @@
 """What every result can do: show a summary, become a table, and draw itself."""
 
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
+
+if TYPE_CHECKING:
+    from holoviews import Dimensioned
 
 MOST_ROWS = 20
 SIMULATED = "The spectra are simulated."
 
 
-def show(value: Any) -> str:
+def show(value: object) -> str:
     return f"{value:.4g}" if isinstance(value, float | np.floating) else str(value)
 
 
@@ -20,7 +26,7 @@ class Summary:
     """A card of facts, an optional table and notes. All its text is escaped in HTML."""
 
     title: str
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: Mapping[str, object] = field(default_factory=dict)
     table: pd.DataFrame | None = None
     notes: tuple[str, ...] = ()
     most_rows: int | None = MOST_ROWS
@@ -54,17 +60,19 @@ class Summary:
 class Result:
     """Subclasses define `summary` and `to_dataframe`, and register a drawing in `nirx.plots`."""
 
+    _draw: ClassVar[
+        Callable[..., Dimensioned]
+    ]  # plots know of results, so the package hands their entry down
+
     def summary(self) -> Summary:
         raise NotImplementedError
 
     def to_dataframe(self) -> pd.DataFrame:
         raise NotImplementedError
 
-    def plot(self, *args: Any, **options: Any) -> Any:
+    def plot(self, *args: object, **options: object) -> Dimensioned:
         """Draw this result with HoloViews."""
-        from nirx import plots
-
-        return plots.plot(self, *args, **options)
+        return self._draw(*args, **options)
 
     def __repr__(self) -> str:
         return self.summary().text()

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import replace
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from nirx.core.errors import NirxError, Remedy, listing
-from nirx.core.records import record
+from nirx.core.records import frozen
 from nirx.numerics import groups
 from nirx.numerics.arrays import Array
 from nirx.numerics.fingerprints import identical
@@ -19,6 +19,8 @@ from nirx.numerics.fingerprints import identical
 MOST_CLASSES = 12  # more distinct numbers than this are values, not class codes
 REPEAT = re.compile(r"#\d+$")
 USUAL_REPEATS = 6
+
+type Task = Literal["regression", "classification"]
 
 
 def is_missing(column: Array) -> Array:
@@ -88,7 +90,7 @@ def specimens_in(labels: Array) -> Array | None:
     )
 
 
-@record
+@frozen
 class Samples:
     """`specimens` is what statistics count; `groups`, which may be coarser, is what folds keep together."""
 
@@ -96,7 +98,7 @@ class Samples:
     specimens: Array
     groups: Array
     targets: tuple[str, ...] = ()  # the columns that a model is learning
-    task: str | None = None
+    task: Task | None = None
 
     @classmethod
     def of(
@@ -142,5 +144,5 @@ class Samples:
             groups=groups.renumber(self.groups[rows]),
         )
 
-    def coords(self, rows: Array | slice = slice(None)) -> dict[str, Any]:
+    def coords(self, rows: Array | slice = slice(None)) -> dict[str, tuple[str, Array]]:
         return {name: ("sample", column[rows]) for name, column in self.columns.items()}

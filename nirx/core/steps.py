@@ -1,67 +1,77 @@
-"""What a preprocessing step is. Defining a subclass with @record registers it."""
+"""What a preprocessing step is."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import field, fields, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from dataclasses import fields, replace
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
 from nirx.core.axes import Axis
-from nirx.core.records import record
+from nirx.core.records import USERS, frozen, is_foreign, name_of, stored
 from nirx.core.samples import Samples
-from nirx.numerics.arrays import Array
+from nirx.core.targets import with_known_references
+from nirx.numerics.arrays import Array, MaybeLazy, read_only
 
 if TYPE_CHECKING:
     from nirx.core.chain import Chain
 
 type Kernel = Callable[[Array], Array]
 
-STEPS: dict[str, type[Step]] = {}
 
-
-def same(first: Any, second: Any) -> bool:
+def same(first: object, second: object) -> bool:
     """Equality for settings, which may hold arrays and axes."""
     if isinstance(first, Axis) and isinstance(second, Axis):
         return first.name == second.name and first.same_grid(second)
     if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
+        first, second = first.astype(float), second.astype(float)
         return first.shape == second.shape and bool(
-            np.abs(first - second).max() <= 1e-11 * np.abs(first).max()
+            np.abs(first - second).max(initial=0) <= 1e-11 * np.abs(first).max(initial=0)
         )
     return type(first) is not np.ndarray and type(second) is not np.ndarray and bool(first == second)
 
 
-@record
+@frozen
 class Step:
-    """The settings of a step and, in keyword-only fields, what it has learned."""
+    """Settings, what it has `learned`, and a function of rows.
 
-    verb: ClassVar[str]
+    Its fields are its settings. Define `apply`, and `learn` if the result for one spectrum depends on others.
+    """
+
     converts: ClassVar[bool] = False  # changes only the grid or the unit, so the result is still raw
     linear: ClassVar[bool] = False  # a fixed matrix times the spectrum, plus at most a common offset
     supervised: ClassVar[bool] = False  # learns from reference values
+    takes_lazy: ClassVar[bool] = False  # can learn from a dask array
     reads_signal: ClassVar[bool] = False  # its formula depends on the kind of signal
     trouble: ClassVar[str] = "gives no finite result"  # why a finite spectrum can come out as NaN
 
-    learned: Array | None = field(default=None, kw_only=True)
+    learned: Array | None = stored("channel", default=None, kw_only=True)
 
-    def __init_subclass__(cls) -> None:
-        if "verb" in vars(cls):
-            STEPS[cls.verb] = cls
+    def learn(self, X: Array, y: Array | None, axis: Axis) -> Array | None:
+        """What the step needs to know of the calibration spectra X. Only a `supervised` step is given y."""
+        return None
+
+    def apply(self, X: Array, axis: Axis) -> Array:
+        """The result for each row of X, whatever the other rows are. It leaves X unchanged."""
+        raise NotImplementedError
+
+    def kernel(self, axis: Axis) -> Kernel:
+        """`apply` as a function of X alone. Define this in its place if there is work to do once for an axis."""
+        return partial(self.apply, axis=axis)
+
+    @property
+    def verb(self) -> str:
+        return str(name_of(self)).removeprefix(USERS)
 
     @property
     def learns(self) -> bool:
-        """Whether the result for one spectrum depends on other spectra, so that folds must refit it."""
-        return False
-
-    def learn(self, X: Array, axis: Axis, samples: Samples | None) -> Array | None:
-        return None
-
-    def kernel(self, axis: Axis) -> Kernel:
-        """The function from a block of spectra on `axis` to the result. It leaves its input unchanged."""
-        raise NotImplementedError
+        """Whether folds must fit it again."""
+        return type(self).learn is not Step.learn
 
     def axis_after(self, axis: Axis) -> Axis:
+        """The axis of the result. A step that changes the channels says so here."""
         if self.converts or not axis.signal or axis.signal.startswith("processed"):
             return axis
         return replace(axis, signal=f"processed {axis.signal}")
@@ -79,9 +89,19 @@ class Step:
         """With any setting that has a number for each channel put in ascending order. See `Rows.order`."""
         return self
 
-    def fit(self, X: Array, done: Chain, samples: Samples | None = None) -> Self:
+    def fit(self, X: MaybeLazy, done: Chain, samples: Samples | None = None) -> Self:
         """X holds spectra as they leave the steps `done`."""
-        return replace(self, learned=self.learn(X, done.end, samples))
+        if not self.reads_spectra:
+            return self
+        if self.takes_lazy:
+            return replace(self, learned=self.learn(X, None, done.end))
+        X, y = np.asarray(X, dtype=float), None
+        if not np.isfinite(X).all():
+            return replace(self, learned=np.array([np.nan]))  # the caller names the spectrum
+        if self.supervised:
+            rows, known, target = with_known_references(samples, repr(self))
+            X, y = X[rows], target.encode(known.columns)
+        return replace(self, learned=np.asarray(self.learn(read_only(X), y, done.end)))
 
     def for_fold(self, source: Array, done: Chain, samples: Samples | None) -> Self:
         """The step for one fold, before its `fit`. `source` holds the fold's rows after the steps `done`."""
@@ -91,15 +111,15 @@ class Step:
         """How many of the steps before it may be done once for all folds."""
         return len(before)
 
-    def has_seen(self, samples: Samples, source: Any = None, done: Chain | None = None) -> Array:
+    def has_seen(self, samples: Samples, source: MaybeLazy | None = None, done: Chain | None = None) -> Array:
         """A mask of the rows whose reference values went into the step's settings."""
         return np.zeros(len(samples), dtype=bool)
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return {part.name: getattr(self, part.name) for part in fields(self) if not part.kw_only}
 
     def same_settings(self, other: Step, ignore: str = "") -> bool:
-        return type(self) is type(other) and all(
+        return name_of(self) == name_of(other) and all(
             same(value, getattr(other, name)) for name, value in self.settings().items() if name != ignore
         )
 
@@ -126,4 +146,4 @@ def n_shared(first: tuple[Step, ...], second: tuple[Step, ...]) -> int:
 
 
 def describe(steps: tuple[Step, ...]) -> str:
-    return ".".join(map(repr, steps)) or "none"
+    return ".".join(f"then({step!r})" if is_foreign(step) else repr(step) for step in steps) or "none"

@@ -17,14 +17,16 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted, validat
 
 from nirx.core.apply import fit_step, replay
 from nirx.core.axes import axis_name
-from nirx.core.chain import Chain
 from nirx.core.errors import NirxError
 from nirx.core.frames import as_frame, upright
 from nirx.core.history import read_history
 from nirx.core.rows import Rows
 from nirx.core.spectra import spectra
+from nirx.core.steps import Kernel
 from nirx.estimators.inputs import has_axis, labelled, paired, with_groups
-from nirx.models.latent import LatentModel
+from nirx.models.calibrating import calibrate
+from nirx.models.components import LinearModel
+from nirx.models.model import inside
 from nirx.numerics.arrays import Array
 from nirx.preprocessing.conversion import Selection
 from nirx.recipe import Recipe
@@ -147,34 +149,36 @@ class Modeller(Adapter):
     def calibrate(self, found: xr.DataArray, y: Any, groups: Any, task: str | None) -> Self:
         found, group = with_groups(found, groups)
         decision = getattr(self, "decision", "lda")
-        self.model_ = self.settings().calibrate(
-            found, y, self.cv, self.recipe, group, self.seed, task, None, decision
+        self.model_ = calibrate(
+            self.settings(), found, y, self.cv, self.recipe, group, self.seed, task, None, decision
         )
         return self
 
-    def through(self, X: Any, name: str) -> Array:
-        found = self.later(X)
-        finish = getattr(self.model_.fit.predictor, name)
+    def through(self, X: Any, finish: Kernel) -> Array:
+        found, fitted = self.later(X), inside(self.model_)
         if isinstance(found, xr.DataArray):
-            return np.asarray(self.model_.run(Rows(found), finish)[0])
-        chain: Chain = self.model_.chain.tails[self.past_]
-        return chain.run(found, row_name, finish=finish)[0]
+            return np.asarray(fitted.run(Rows(found), finish))
+        return fitted.chain.tails[self.past_].run(found, row_name, finish=finish)[0]
+
+    def response(self, X: Any) -> Array:
+        check_is_fitted(self)
+        return self.through(X, lambda block: self.model_.predictor.assess(block).response)
 
     @property
     def coef_(self) -> Array:
         """(responses, channels) of a linear model, for the spectra after any `recipe`."""
-        if not isinstance(self.model_, LatentModel):
+        if not isinstance(self.model_, LinearModel):
             raise AttributeError("Only a linear model has coefficients.")
-        ascending = self.model_.line[1].T
+        ascending = np.atleast_2d(self.model_.coefficients)
         if ascending.shape[1] == self.axis_.size:
             return ascending[:, np.argsort(np.argsort(self.axis_.values))]
         return ascending
 
     @property
     def intercept_(self) -> Array:
-        if not isinstance(self.model_, LatentModel):
+        if not isinstance(self.model_, LinearModel):
             raise AttributeError("Only a linear model has an intercept.")
-        return self.model_.line[0]
+        return np.atleast_1d(self.model_.intercept)
 
 
 class Projector(TransformerMixin, Modeller):
@@ -182,7 +186,8 @@ class Projector(TransformerMixin, Modeller):
         return self.calibrate(self.first(X, ensure_min_samples=3)[0], None, groups, None)
 
     def transform(self, X: Any) -> Array:
-        return self.through(X, "scores")
+        check_is_fitted(self)
+        return self.through(X, self.model_.predictor.scores)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         check_is_fitted(self)
@@ -196,7 +201,7 @@ class Regressor(RegressorMixin, Modeller):
         return self.calibrate(found, y, groups, "regression")
 
     def predict(self, X: Any) -> Array:
-        return self.through(X, "assess")[:, :-2].reshape(-1, *self.target_shape_)
+        return self.response(X).reshape(-1, *self.target_shape_)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         return super().score(X, self.in_order(y, X), sample_weight)
@@ -221,11 +226,8 @@ class Classifier(ClassifierMixin, Modeller):
         self.classes_ = np.unique(y)
         return self.calibrate(found, y, groups, "classification")
 
-    def response(self, X: Any) -> Array:
-        return self.through(X, "assess")[:, :-2]
-
     def decision_function(self, X: Any) -> Array:
-        scores, rule = self.response(X), self.model_.fit.rule
+        scores, rule = self.response(X), inside(self.model_).fit.rule
         scores = scores if rule is None else rule.scores(scores)
         if len(self.classes_) != 2:
             return scores
@@ -242,4 +244,4 @@ class Classifier(ClassifierMixin, Modeller):
     def predict_proba(self, X: Any) -> Array:
         """Calibrated on held-out specimens, as if all classes were equally common."""
         response = self.response(X)
-        return self.model_.odds(response)
+        return inside(self.model_).probabilities(response)

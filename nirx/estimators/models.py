@@ -3,16 +3,16 @@
 from dataclasses import KW_ONLY, field
 from typing import Any
 
+from nirx import methods
 from nirx.estimators.base import Classifier, Modeller, Projector, Regressor, estimator
-from nirx.models import latent, lssvm, network, pca, simca
-from nirx.selection import calibrate, optimize
+from nirx.selection import optimize
 
 
 @estimator
 class PLS(Regressor):
     """Partial least squares regression."""
 
-    definition = latent.PLS
+    definition = methods.PLS
 
     n_components: int | None = None
     max_components: int = 20
@@ -23,7 +23,7 @@ class PLS(Regressor):
 class PLSDA(Classifier):
     """PLS discriminant analysis."""
 
-    definition = latent.PLSDA
+    definition = methods.PLSDA
 
     n_components: int | None = None
     max_components: int = 20
@@ -35,7 +35,7 @@ class PLSDA(Classifier):
 class PCR(Regressor):
     """Regression on principal components."""
 
-    definition = latent.PCR
+    definition = methods.PCR
 
     n_components: int | None = None
     max_components: int = 20
@@ -44,7 +44,7 @@ class PCR(Regressor):
 
 @estimator
 class LSSVMSettings(Modeller):
-    definition = lssvm.LSSVM
+    definition = methods.LSSVM
 
     gamma: Any = None
     sigma2: Any = None
@@ -63,7 +63,7 @@ class LSSVMClassifier(Classifier, LSSVMSettings):
 
 @estimator
 class ANNSettings(Modeller):
-    definition = network.ANN
+    definition = methods.ANN
 
     hidden: tuple[int, ...] = (10,)
     restarts: int = 20
@@ -86,7 +86,7 @@ class ANNClassifier(Classifier, ANNSettings):
 class PCA(Projector):
     """Principal component analysis of the centred spectra."""
 
-    definition = pca.PCA
+    definition = methods.PCA
 
     n_components: int = 2
 
@@ -95,7 +95,7 @@ class PCA(Projector):
 class SIMCA(Classifier):
     """Soft independent modelling of class analogy (Wold, 1976), with limits from held-out spectra."""
 
-    definition = simca.SIMCA
+    definition = methods.SIMCA
 
     n_components: int | None = None
     level: float = 0.95
@@ -122,7 +122,7 @@ class OptimizeClassifier(Classifier, OptimizeSettings):
 
 @estimator
 class CalibrateSettings(Modeller):
-    definition = calibrate.Calibrate
+    definition = methods.Calibrate
 
     pretreatments: Any = None
     n_best: int = 8

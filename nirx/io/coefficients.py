@@ -1,46 +1,54 @@
 """A linear model as a plain table, for use in other software."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from nirx.core.errors import NirxError
 from nirx.core.files import PathLike
+from nirx.core.records import is_foreign
 from nirx.io import write_table
 from nirx.models.apart import ApartModel
-from nirx.models.latent import LatentModel
-from nirx.models.model import Model
+from nirx.models.components import LinearModel
+from nirx.models.fitted import Fitted
+from nirx.models.model import Model, inside
 
 
 def coefficient_table(model: Model) -> pd.DataFrame:
     """The steps in order with any spectrum that they learned, then the intercept and the coefficients."""
     if isinstance(model, ApartModel):
-        return pd.concat([coefficient_table(member) for member in model.members], ignore_index=True)
-    if not isinstance(model, LatentModel) or model.before is not None:
+        return pd.concat([coefficient_table(model[name]) for name in model.targets], ignore_index=True)
+    fitted = inside(model)
+    if (
+        not isinstance(model, LinearModel)
+        or fitted.transfer is not None
+        or any(map(is_foreign, model.recipe))
+    ):
         raise NirxError(
-            "Only PLS, PLS-DA and PCR, without a transfer, are a table of coefficients. Use model.save."
+            "Only PLS, PLS-DA and PCR, with nirx's own steps and no transfer, are a table of coefficients. "
+            "Use model.save."
         )
-    chain, names = model.chain, [str(name) for name in model.target.responses]
+    chain, names = fitted.chain, [str(name) for name in fitted.target.responses]
     parts = [rows("input", f"{chain.axis.signal or 'spectra'}, {chain.axis!r}")]
     for number, (step, axis) in enumerate(zip(chain.steps, chain.axes), start=1):
         parts.append(rows(f"step {number}", repr(step)))
         if step.learned is not None and step.channels(axis) is None:
             parts.append(rows(f"step {number} reference", "", axis.values, step.learned))
-    intercepts, coefficients = model.line
-    for name, intercept, column in zip(names, intercepts, coefficients.T):
+    for name, intercept, column in zip(
+        names, np.atleast_1d(model.intercept), np.atleast_2d(model.coefficients)
+    ):
         parts += [
             rows("intercept", name, value=intercept),
             rows("coefficient", name, chain.end.values, column),
         ]
     if model.classes is not None:
-        parts += [rows("decision", text) for text in decision(model)]
-    parts += [rows("note", note) for note in (*model.simulated_note, *model.log)]
+        parts += [rows("decision", text) for text in decision(fitted)]
+    parts += [rows("note", note) for note in (*fitted.notes_on(), *model.log)]
     return pd.concat(parts, ignore_index=True).rename(columns={"position": chain.end.name})
 
 
-def decision(model: Model) -> list[str]:
-    classes, rule = np.asarray(model.classes), model.fit.rule
+def decision(model: Fitted) -> list[str]:
+    classes, rule = np.asarray(model.target.classes), model.fit.rule
     if len(classes) == 2:
         return [f"above {model.threshold:.15g}: {classes[1]}; else {classes[0]}"]
     if rule is None:
@@ -54,7 +62,7 @@ def decision(model: Model) -> list[str]:
     return ["the highest score wins; [class] is the response for that class", *scores]
 
 
-def rows(term: str, detail: str, position: Any = np.nan, value: Any = np.nan) -> pd.DataFrame:
+def rows(term: str, detail: str, position: ArrayLike = np.nan, value: ArrayLike = np.nan) -> pd.DataFrame:
     return pd.DataFrame({"term": term, "detail": detail, "position": np.atleast_1d(position), "value": value})
 
 

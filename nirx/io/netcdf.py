@@ -1,15 +1,9 @@
-"""netCDF, the format that keeps everything.
-
-netCDF has no place for some of what xarray holds: a `/` in a name, a Categorical, None among text, an
-attribute that is a dict or is large. The attribute `nirx_layout` says in JSON how to put those back.
-"""
+"""netCDF, the format that keeps everything. The attribute `nirx_layout` has what netCDF has no place for."""
 
 import json
-import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,130 +13,23 @@ import xarray as xr
 
 from nirx.core.axes import UNITS
 from nirx.core.errors import NirxError, Remedy
+from nirx.core.packing import Json, Packer, unpacked
 from nirx.io.labels import signal_in, unit_implied, unit_in
 from nirx.io.scans import Options, Scans, check_size, choose, damaged
 from nirx.io.tables.layout import AXIS_HEADING
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy
 
-LAYOUT, SPECTRA, VERSION = "nirx_layout", "spectra", 1
+LAYOUT, SPECTRA, VERSION = "nirx_layout", "spectra", 2
 CLASSIC = b"CDF"
-
-
-class Packer:
-    """Collects the variables of a file, and describes each value in JSON."""
-
-    def __init__(self) -> None:
-        self.variables: dict[str, xr.Variable] = {}
-        self.names: dict[Any, str] = {}
-
-    def name(self, wanted: Any) -> str:
-        """A name that netCDF takes; the same one each time."""
-        if wanted not in self.names:
-            name = re.sub(r"\W|^(?=[\d_]|$)", "_", str(wanted), flags=re.ASCII).lstrip("_") or "unnamed"
-            while name in (SPECTRA, *self.names.values()):
-                name += "_"
-            self.names[wanted] = name
-        return self.names[wanted]
-
-    def value(self, value: Any) -> Any:
-        if isinstance(value, np.ndarray | np.generic):
-            key = f"array_{len(self.names)}_{len(self.variables)}"
-            dims = [f"{key}_{dim}" for dim in range(value.ndim)]
-            kind = "array" if isinstance(value, np.ndarray) else "scalar"
-            return {kind: self.variable(key, xr.Variable(dims, np.asarray(value), fastpath=True))}
-        if isinstance(value, dict):
-            return {"dict": [[self.value(key), self.value(item)] for key, item in value.items()]}
-        if isinstance(value, list | tuple):
-            return {"tuple" if isinstance(value, tuple) else "list": [self.value(item) for item in value]}
-        if value is pd.NA or value is pd.NaT:
-            return {"missing": "NA" if value is pd.NA else "NaT"}
-        if isinstance(value, date):
-            return {"date" if type(value) is date else "time": value.isoformat()}
-        if isinstance(value, pd.Interval):
-            return {"interval": [float(value.left), float(value.right), value.closed]}
-        if value is None or isinstance(value, str | int | float):
-            return value
-        raise NirxError(
-            f"netCDF cannot hold the {type(value).__name__} {value!r} in a coordinate or in attrs. "
-            "Turn it into text or numbers, or remove it."
-        )
-
-    def variable(self, name: Any, variable: xr.Variable) -> dict[str, Any]:
-        if not variable.ndim and not isinstance(variable.dtype, np.dtype):  # pandas has no scalar arrays
-            variable = xr.Variable((), np.asarray(variable.values, object).reshape(()), variable.attrs)
-        entry = {
-            "dims": list(variable.dims),
-            "attrs": self.value(variable.attrs),
-            "dtype": str(variable.dtype),
-        }
-        if isinstance(variable.dtype, pd.CategoricalDtype):
-            labels = pd.Categorical(variable.data)
-            entry["categories"] = self.variable((name, "categories"), as_variable(name, labels.categories))
-            entry["ordered"], data = labels.ordered, labels.codes
-        elif not isinstance(variable.dtype, np.dtype):  # nullable, with a time zone, or intervals
-            data = np.asarray(pd.array(variable.data), object)
-            entry["extension"] = True
-        else:
-            data = np.asarray(variable.values, variable.dtype)
-        if data.dtype.kind in "OUT" and not all(isinstance(s, str) and "\0" not in s for s in data.flat):
-            items = [item.item() if isinstance(item, np.generic) else item for item in data.flat]
-            return entry | {"shape": data.shape, "items": [self.value(item) for item in items]}
-        if not data.size:
-            return entry | {"shape": data.shape, "items": []}
-        data = data.astype(object) if data.dtype.kind == "T" else data
-        units = {"units": UNITS[name]} if UNITS.get(name) else {}
-        self.variables[self.name(name)] = xr.Variable([self.name(dim) for dim in variable.dims], data, units)
-        return entry | {"variable": self.name(name)}
-
-
-def as_variable(name: Any, index: pd.Index) -> xr.Variable:
-    return xr.Variable(
-        f"{name} categories", index.array if isinstance(index, pd.IntervalIndex) else index.values
-    )
-
-
-def unpacked(entry: Any, file: xr.Dataset) -> Any:
-    if not isinstance(entry, dict):
-        return entry
-    ((kind, content),) = entry.items()
-    makers = {
-        "array": lambda: unpacked_variable(content, file).values,
-        "scalar": lambda: unpacked_variable(content, file).values[()],
-        "dict": lambda: {unpacked(key, file): unpacked(item, file) for key, item in content},
-        "list": lambda: [unpacked(item, file) for item in content],
-        "tuple": lambda: tuple(unpacked(item, file) for item in content),
-        "missing": lambda: pd.NA if content == "NA" else pd.NaT,
-        "date": lambda: date.fromisoformat(content),
-        "time": lambda: pd.Timestamp(content),
-        "interval": lambda: pd.Interval(*content),
-    }
-    return makers[kind]()
-
-
-def unpacked_variable(entry: dict[str, Any], file: xr.Dataset) -> xr.Variable:
-    data: Any
-    if "variable" in entry:
-        data = file.variables[entry["variable"]].values
-    else:
-        data = np.fromiter((unpacked(item, file) for item in entry["items"]), object).reshape(entry["shape"])
-    if "categories" in entry:
-        categories = unpacked_variable(entry["categories"], file).data
-        data = pd.Categorical.from_codes(data, categories, entry["ordered"])
-    elif "extension" in entry:
-        data = pd.Index(data, dtype=entry["dtype"])
-    else:
-        data = data.astype("T" if entry["dtype"].startswith("StringDType") else entry["dtype"])
-    # Without fastpath, xarray would turn None among text into NaN.
-    return xr.Variable(entry["dims"], data, unpacked(entry["attrs"], file), fastpath=data.dtype == object)
 
 
 def write(spectra: xr.DataArray, path: Path) -> None:
     stacked = {dim: index.names for dim, index in spectra.indexes.items() if isinstance(index, pd.MultiIndex)}
     stacked = {dim: list(levels) for dim, levels in stacked.items() if dim in spectra.dims}
-    spectra, packer = spectra.reset_index(list(stacked)), Packer()
+    spectra, packer = spectra.reset_index(list(stacked)), Packer([SPECTRA])
     dims = [packer.name(dim) for dim in spectra.dims]
     coords = {name: packer.variable(name, variable) for name, variable in spectra.coords.variables.items()}
-    coordinates = list(packer.variables)
+    coordinates = list(packer.arrays)
     layout = {
         "version": VERSION,
         "name": packer.value(spectra.name),
@@ -153,7 +40,10 @@ def write(spectra: xr.DataArray, path: Path) -> None:
     }
     # The signal is repeated where other programs look for it.
     signal = {"signal": str(spectra.attrs["signal"])} if spectra.attrs.get("signal") else {}
-    variables = packer.variables | {SPECTRA: xr.Variable(dims, spectra.data, signal)}
+    variables = {
+        name: xr.Variable(*array, {"units": UNITS[name]} if UNITS.get(name) else {})
+        for name, array in packer.arrays.items()
+    } | {SPECTRA: xr.Variable(dims, spectra.data, signal)}
     file = xr.Dataset(variables, attrs={LAYOUT: json.dumps(layout)}).set_coords(coordinates)
     file.to_netcdf(path, engine="h5netcdf")
 
@@ -196,7 +86,7 @@ class OnDisk:
     dtype: np.dtype
     ndim: int
 
-    def __getitem__(self, index: Any) -> Array:
+    def __getitem__(self, index: tuple[slice, ...]) -> Array:
         if self.path.stat().st_mtime_ns != self.changed_at:
             raise NirxError(f"{self.path} has changed since it was opened with chunks=. Read it again.")
         with opened(self.path) as file:
@@ -211,7 +101,9 @@ def read(path: Path, options: Options) -> xr.DataArray | list[Scans]:
         return foreign(path, file, options)
 
 
-def values_of(path: Path, file: xr.Dataset, name: str, options: Options, dims: Any, axis: Any) -> Any:
+def values_of(
+    path: Path, file: xr.Dataset, name: str, options: Options, dims: Sequence[Hashable], axis: Hashable
+) -> MaybeLazy:
     variable = file.variables[name]
     rest = sum(other.nbytes for key, other in file.variables.items() if other.ndim < 2 and key != name)
     check_size(rest + (variable.nbytes if options.chunks is None else 0))
@@ -229,16 +121,18 @@ def own(path: Path, file: xr.Dataset, options: Options) -> xr.DataArray:
         raise NirxError("It was written by a newer nirx. Upgrade nirx to read it.")
     dims = layout["dims"]
     values = values_of(path, file, SPECTRA, options, dims, next(dim for dim in dims if dim in UNITS))
-    coords = {name: unpacked_variable(entry, file) for name, entry in layout["coords"].items()}
-    spectra = xr.DataArray(
-        values, coords, dims, unpacked(layout["name"], file), unpacked(layout["attrs"], file)
-    )
-    spectra.name = unpacked(layout["name"], file)  # not the name of a dask array
+
+    def value(entry: Json) -> Any:
+        return unpacked(entry, lambda name: file.variables[name].values)
+
+    coords = {name: value(entry) for name, entry in layout["coords"].items()}
+    spectra = xr.DataArray(values, coords, dims, attrs=value(layout["attrs"]))
+    spectra.name = value(layout["name"])  # not the name of a dask array
     return spectra.set_index(layout["stacked"]) if layout["stacked"] else spectra
 
 
 def foreign(path: Path, file: xr.Dataset, options: Options) -> xr.DataArray | list[Scans]:
-    def label(dim: Any) -> str:
+    def label(dim: Hashable) -> str:
         return f"{dim} {file[dim].attrs.get('units', '')}"
 
     axes = [dim for dim in file.dims if AXIS_HEADING.search(label(dim))]

@@ -1,76 +1,178 @@
-"""Models and transfers as netCDF files. A file holds data only: loading it runs no code."""
+"""Models and transfers as netCDF files. A file holds data only: loading it runs no code.
 
-import json
-import zlib
+The records here are the format, group by group. `docs/saved.md` describes them.
+"""
+
+from __future__ import annotations
+
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from nirx.core import format1
+from nirx.core.axes import Axis
+from nirx.core.chain import Chain
 from nirx.core.errors import NirxError
 from nirx.core.files import PathLike, as_path, atomic
-from nirx.core.records import pack, unpack
-from nirx.io.netcdf import check_root
-from nirx.models import apart  # noqa: F401  (a file may name its records before anything else needs them)
+from nirx.core.records import record, stored
+from nirx.core.samples import Samples
+from nirx.core.targets import Columns, Target
+from nirx.io import tree
+from nirx.models.assessment import Predictor
+from nirx.models.decision import Rule
+from nirx.models.fit import Fit
+from nirx.models.fitted import Fitted, Line
+from nirx.models.folds import Folds
+from nirx.models.foreign import Probe, checked
+from nirx.models.held_out import HeldOut
+from nirx.models.limits import Limits
+from nirx.models.method import Method
+from nirx.models.model import model_of
+from nirx.models.space import Space
+from nirx.models.training import Origin, Training
 from nirx.numerics.arrays import Array
+from nirx.numerics.blocks import is_lazy
+from nirx.sampling.folds import SavedFolds, Scheme, Splitter
 
-FORMAT = 1
-POOLS = {"reals": np.float64, "integers": np.int64}
-
-
-def pool_of(array: Array) -> str:
-    return "reals" if array.dtype.kind == "f" else "integers"
+FORMAT = 2
 
 
-def checksum(stored: xr.Dataset) -> int:
-    total = 0
-    for name in ("structure", *POOLS):
-        total = zlib.crc32(np.ascontiguousarray(stored[name].values).data, total)
-    return total
+@record("calibration")
+class SavedCalibration:
+    axis: Axis
+    n_steps_done: int  # of the recipe, to these spectra
+    n_steps_given: int  # the method chose the rest
+    origin: Origin
+    metadata: Columns = stored("sample")
+    specimen: Array = stored("sample")
+    group: Array = stored("sample")
+    fingerprints: Array = stored("seen", "projection")
+    final_fingerprints: Array | None = stored("seen", "projection", default=None)
+    spectra: Array | None = stored("sample", "channel", default=None)
 
 
-def save(thing: Any, path: PathLike) -> None:
-    """All the arrays go end to end into two variables, and `structure` says, in JSON, what they are."""
-    arrays: list[Array] = []
-    tree = pack(thing, arrays)
-    text = json.dumps({"tree": tree, "arrays": [(pool_of(array), array.size) for array in arrays]})
-    variables = {"structure": np.frombuffer(text.encode(), np.uint8)}
-    for name, dtype in POOLS.items():
-        own = [array.ravel() for array in arrays if pool_of(array) == name]
-        variables[name] = np.concatenate([*own, [0]], dtype=dtype, casting="unsafe")  # never empty
-    stored = xr.Dataset({name: (f"n_{name}", values) for name, values in variables.items()})
-    stored.attrs = {"nirx_model_format": FORMAT, "nirx_version": version("nirx"), "crc32": checksum(stored)}
+@record("folds")
+class SavedFoldResults:
+    splitter: Scheme = None
+    held_out: HeldOut | None = None
+    nested: HeldOut | None = None
+    curves: xr.Dataset | None = None
+    search: xr.Dataset | None = None
+
+
+@record("model")
+class SavedModel:
+    method: Method
+    target: Target
+    recipe: Chain
+    predictor: Predictor
+    limits: Limits
+    folds: SavedFoldResults
+    calibration: SavedCalibration
+    outliers: Space | None = None
+    decision: Rule | None = None
+    adjustment: Line | None = None
+    transfer: Chain | None = None
+    probe: Probe | None = None
+    log: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, model: Fitted, spectra: bool) -> SavedModel:
+        training, fit, scheme, limits = model.training, model.fit, model.scheme, model.limits
+        source = training.source if spectra and not is_lazy(training.source) else None
+        # What cannot be computed without the spectra is computed now.
+        if source is None and scheme is not None and model.method.searches:
+            model.nested  # noqa: B018
+        if source is None and scheme is not None and training.n_classes and model.method.discriminates:
+            model.behind_probabilities  # noqa: B018
+        nested = model.nested if model.has_nested and model.nested is not fit.held_out else None
+        if not isinstance(
+            scheme, Splitter | SavedFolds | None
+        ):  # another library's is code, but its folds are data
+            scheme = SavedFolds.of(Folds(training, scheme).splits, len(training), repr(scheme))
+        samples, chain = training.samples, training.chain
+        calibration = SavedCalibration(
+            *(chain.axes[training.start], training.start, len(chain), training.origin),
+            *(samples.columns, samples.specimens, samples.groups, training.seen, fit.seen, source),
+        )
+        folds = SavedFoldResults(scheme, fit.held_out, nested, fit.curves, fit.search)
+        return cls(
+            *(model.method, model.target, chain.then(*fit.steps), fit.predictor, limits, folds, calibration),
+            *(fit.monitor, fit.rule, model.adjustment, model.transfer, Probe.of(model), model.log),
+        )
+
+    def fitted(self) -> Fitted:
+        own, folds, target, steps = self.calibration, self.folds, self.target, self.recipe.steps
+        samples = Samples(own.metadata, own.specimen, own.group, target.names, target.task)
+        given = Chain(self.recipe.axis, steps[: own.n_steps_given])
+        training = Training(
+            given, own.n_steps_done, own.spectra, samples, target, own.origin, own.fingerprints
+        )
+        fit = Fit(
+            *(self.predictor, self.outliers, folds.held_out, folds.curves, folds.search),
+            *(steps[own.n_steps_given :], own.final_fingerprints, self.decision),
+        )
+        changes = self.adjustment, self.transfer, self.log
+        return Fitted(self.method, training, folds.splitter, fit, folds.nested, self.limits, *changes)
+
+
+def save_model(model: Fitted, path: PathLike, spectra: bool) -> None:
+    saved = SavedModel.of(model, spectra)
+    save(saved, path, try_it=saved.probe is not None)
+
+
+def save(thing: object, path: PathLike, try_it: bool = False) -> None:
+    """With `try_it`, the file is kept only if it loads."""
+    import h5py
+
+    group = tree.as_group(thing, tree.Labels())
+    about = {"nirx_model_format": FORMAT, "nirx_version": version("nirx"), "crc32": group.checksum}
     with atomic(path) as scratch:
-        stored.to_netcdf(scratch, engine="h5netcdf", encoding={"reals": {"_FillValue": None}})
+        with h5py.File(scratch, "w", track_order=True) as file:
+            tree.write_attrs(about, file)  # type: ignore[arg-type]
+            tree.write_group(group, file)
+        if try_it:
+            try:
+                loaded(scratch)
+            except NirxError as error:
+                raise error.about("The model would not load again, so it is not saved") from error
 
 
 def load_model(path: PathLike) -> Any:
     """Load a model or a transfer that `save` wrote."""
     if not as_path(path).is_file():
         raise NirxError(f"There is no file {path}. Check the name and the folder.")
-    damaged = f"{path} is damaged, or is not a nirx model. Copy it again, or save the model again."
     try:
-        check_root(as_path(path))
-        stored = xr.load_dataset(path, engine="h5netcdf", decode_cf=False, phony_dims="sort")
-        written_as = int(stored.attrs.get("nirx_model_format", 0))
+        return loaded(as_path(path))
+    except NirxError as error:
+        raise error.about(path) from error
+
+
+def loaded(path: Path) -> Any:
+    import h5py
+
+    damaged = NirxError("It is damaged, or is not a nirx model. Copy it again, or save the model again.")
+    try:
+        with h5py.File(path, "r") as file:
+            written_as = int(np.ravel(file.attrs.get("nirx_model_format", 0))[0])
+            writer = np.ravel(file.attrs.get("nirx_version", "")).astype(str)[0]
+            group = tree.read_group(file) if 0 < written_as <= FORMAT else None
     except Exception as error:  # HDF5 reports damage in many ways
-        raise NirxError(damaged) from error
+        raise damaged from error
     if not written_as:
-        raise NirxError(f"{path} is not a nirx model. If it holds spectra, open it with nirx.read.")
-    newer = f"{path} was saved by a newer nirx ({stored.attrs.get('nirx_version')}). Upgrade nirx to load it."
-    if written_as > FORMAT:
-        raise NirxError(newer)
-    if set(stored) != {"structure", *POOLS} or checksum(stored) != stored.attrs.get("crc32"):
-        raise NirxError(damaged)
+        raise NirxError("It is not a nirx model. If it holds spectra, open it with nirx.read.")
+    if group is None:
+        raise NirxError(f"It was saved by a newer nirx ({writer}). Upgrade nirx to load it.")
+    checksum, *_ = (group.attrs.pop(name, None) for name in ("crc32", "nirx_model_format", "nirx_version"))
+    if checksum != (format1.checksum(group.arrays) if written_as == 1 else group.checksum):
+        raise damaged
     try:
-        structure = json.loads(stored["structure"].values.tobytes())
-        pools, arrays = {name: stored[name].values for name in POOLS}, []
-        for name, size in structure["arrays"]:
-            array, pools[name] = np.split(pools[name], [size])
-            arrays.append(array)
-        return unpack(structure["tree"], arrays)
-    except (KeyError, TypeError, ValueError, IndexError) as error:
+        thing = format1.saved(group.arrays) if written_as == 1 else tree.from_group(group)
+    except (KeyError, TypeError, IndexError) as error:
         raise NirxError(
-            f"{path} holds something that this nirx does not know ({error}). Upgrade nirx."
+            f"It holds something that this nirx does not know ({error}). Upgrade nirx."
         ) from error
+    return model_of(checked(thing.fitted(), thing.probe)) if isinstance(thing, SavedModel) else thing

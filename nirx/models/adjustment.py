@@ -1,14 +1,15 @@
 """Correcting a model's bias and slope on check specimens."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
 from nirx.core.errors import NirxError, Remedy
+from nirx.core.targets import TargetLike
+from nirx.models.each_target import other_ways
+from nirx.models.evaluating import evaluate
+from nirx.models.fitted import Fitted, Line
 from nirx.models.residuals import Pairs
 from nirx.models.upkeep import entry_for
 from nirx.numerics.arrays import Array
@@ -16,29 +17,26 @@ from nirx.numerics.fingerprints import fingerprint
 from nirx.numerics.statistics import Estimate, interval_factor
 from nirx.sampling.table import table
 
-if TYPE_CHECKING:
-    from nirx.models.model import Model
-
 LEAST_CHECKS = 3
 ENOUGH_CHECKS = 10  # their mean adds 5% to the error of a model that had no bias
 ALPHA = 0.05
 NARROW = 0.5  # of the calibration's SD
 
 
-def adjust[M: "Model"](model: M, check: xr.DataArray, slope: bool | None, target: Any) -> M:
-    if model.classes is not None:
+def adjust(model: Fitted, check: xr.DataArray, slope: bool | None, target: TargetLike | None) -> Fitted:
+    if model.target.classes is not None:
         raise NirxError(
             "Only values have a bias and a slope.",
             Remedy("For classes, add the new specimens", verb="model.refit(more)"),
         )
-    evaluation, names = model.evaluate(check, target=target), model.target.names
+    evaluation, names = evaluate(model, check, target=target), model.target.names
     checks = [Pairs.of(model, evaluation, column) for column in range(len(names))]
     for name, pairs in zip(names, checks):
         if pairs.n < LEAST_CHECKS + bool(slope):
             raise NirxError(
                 f"There are too few specimens with a value of {name!r} to adjust a model: {pairs.n}.",
                 Remedy("Use 20 if you can"),
-                *model.other_ways,
+                *other_ways(model),
             )
     lines = [line(pairs, Pairs.held_out(model, column), slope) for column, pairs in enumerate(checks)]
     offsets, slopes = np.transpose(lines)
@@ -46,13 +44,13 @@ def adjust[M: "Model"](model: M, check: xr.DataArray, slope: bool | None, target
     if limits.half_width is not None:
         own = [half_width(pairs, *found) for pairs, found in zip(checks, lines)]
         limits = replace(limits, half_width=np.maximum(np.abs(slopes) * limits.half_width, own))
-    old = np.array([[0], [1]]) if model.correction is None else model.correction
-    fingerprints = np.asarray(model.run(table(check), fingerprint)[0])
+    old = model.adjustment or Line(np.zeros(1), np.ones(1))
+    fingerprints = np.asarray(model.run(table(check), fingerprint))
     fingerprints = fingerprints[np.isin(check["sample"], evaluation.predictions["sample"])]
     text = "; ".join(f"{name} = {a:.4g} + {b:.4g} × predicted" for name, (a, b) in zip(names, lines))
     return replace(
         model,
-        correction=np.array([offsets + slopes * old[0], slopes * old[1]]),
+        adjustment=Line(offsets + slopes * old.offset, slopes * old.slope),
         known_limits=limits,
         fit=replace(model.fit, seen=np.concatenate([model.seen, fingerprints])),
         log=(*model.log, entry_for(f"adjusted on {evaluation.specimens.max() + 1} specimens, {text}")),

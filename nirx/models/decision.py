@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from nirx.core.records import record
+from nirx.core.records import record, stored
 from nirx.models.held_out import HeldOut
+from nirx.models.loss import n_effective, row_weights, squared_error
 from nirx.models.training import Training
 from nirx.numerics import discriminant
 from nirx.numerics.arrays import Array
@@ -19,12 +19,12 @@ N_PARTS = 10
 MOST_VALUES = 2**22
 
 
-@record
+@record("discriminant")
 class Rule:
     """The class with the highest score wins."""
 
-    weights: Array
-    offsets: Array
+    weights: Array = stored("target", "class")
+    offsets: Array = stored("class")
 
     @classmethod
     def of(cls, response: Array, classes: Array, n_classes: int) -> Rule:
@@ -44,7 +44,7 @@ class Rule:
         """Of two classes, the response above which the second wins."""
         return float(-np.diff(self.offsets)[0] / (np.diff(self.weights[0])[0] or np.inf))
 
-    def scores(self, response: Any) -> Any:
+    def scores(self, response: Array) -> Array:
         return response @ self.weights + self.offsets
 
 
@@ -83,24 +83,24 @@ def winners(ranks: Ranks, training: Training) -> Array:
 def total_loss(ranks: Ranks, training: Training, weights: Array) -> Array:
     """Summed over the held-out rows, for each rank: the squared error, or whether the class is wrong."""
     if training.target.classes is None:
-        loss = np.moveaxis(training.squared_error(np.moveaxis(ranks.response, -3, 0), ranks.rows), 0, -2)
+        loss = np.moveaxis(squared_error(training, np.moveaxis(ranks.response, -3, 0), ranks.rows), 0, -2)
     else:
         loss = winners(ranks, training) != training.classes[ranks.rows, None]
     return weights[ranks.rows] @ loss
 
 
 @dataclass(frozen=True)
-class Odds:
+class Probabilities:
     """From responses to probabilities. `belief` says how sharp held-out rows allow them to be."""
 
     rule: Rule
     belief: Array
 
     @classmethod
-    def of(cls, rule: Rule, held_out: HeldOut, training: Training) -> Odds:
+    def of(cls, rule: Rule, held_out: HeldOut, training: Training) -> Probabilities:
         """Every class counts alike, and a specimen once."""
         assert held_out.scores is not None
-        weights = training.weights(held_out.rows, balanced=True)[held_out.rows] * training.n_effective
+        weights = row_weights(training, held_out.rows, balanced=True)[held_out.rows] * n_effective(training)
         return cls(rule, discriminant.sharpness(held_out.scores, training.classes[held_out.rows], weights))
 
     def __call__(self, response: Array) -> Array:

@@ -1,17 +1,17 @@
 """Predictions beside reference values, and the figures that sum them up."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from nirx.core.errors import NirxError, check_choice, counted
+from nirx.core.records import frozen
 from nirx.core.results import Result, Summary
 from nirx.core.samples import lookup
-from nirx.models.targets import Target, comparable
+from nirx.core.targets import Label, Target, comparable
 from nirx.models.verdicts import williams
 from nirx.numerics.arrays import Array
 from nirx.numerics.statistics import regression_figures, wilson
@@ -27,9 +27,11 @@ LABELS = {
 }
 OWN_NAMES = (
     *("reference", "predicted", "response", "correct", "target"),
-    *("outlier", "t2", "q", "lower", "upper", "out_of_range"),
+    *("outlier", "t2", "q", "sd", "lower", "upper", "out_of_range"),
 )
 SHARES = ("accuracy", "sensitivity", "specificity")
+
+type Figure = float | xr.DataArray  # an array for groups, or for several targets
 
 
 def check_grouping(columns: dict[str, Array], by: str | None) -> None:
@@ -39,11 +41,11 @@ def check_grouping(columns: dict[str, Array], by: str | None) -> None:
         raise NirxError(f"An evaluation has its own {by!r}. Rename yours first: da.rename({by}='my_{by}').")
 
 
-def figure(name: str, meaning: str) -> Any:
+def figure(name: str, meaning: str) -> property:
     return property(lambda evaluation: evaluation.figure(name), doc=meaning)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen
 class Evaluation(Result):
     """Each figure is a number, or a DataArray over the groups of `by` and over several targets.
 
@@ -75,12 +77,12 @@ class Evaluation(Result):
     balanced_accuracy = figure("balanced_accuracy", "The mean of the classes' accuracies.")
 
     @property
-    def sensitivity(self) -> Any:
+    def sensitivity(self) -> Figure:
         """The share of the positive class that is recognised; with more than two classes, for each."""
         return self.class_figure("sensitivity")
 
     @property
-    def specificity(self) -> Any:
+    def specificity(self) -> Figure:
         """The share of the others that is rejected; with more than two classes, for each."""
         return self.class_figure("specificity")
 
@@ -108,13 +110,13 @@ class Evaluation(Result):
         return result if self.by else result.isel(group=0, drop=True)
 
     @property
-    def verdict(self) -> Any:
+    def verdict(self) -> str | xr.DataArray:
         """What r² makes the calibration good for, by Williams' bands."""
         verdicts = xr.apply_ufunc(np.vectorize(williams), self.r2)
         return verdicts if isinstance(verdicts, xr.DataArray) else str(verdicts)
 
     def interval(
-        self, name: str = "accuracy", level: float = 0.95, positive: Any = None
+        self, name: str = "accuracy", level: float = 0.95, positive: Label | None = None
     ) -> tuple[float, float]:
         """Wilson's confidence interval for accuracy, sensitivity or specificity, counting specimens."""
         check_choice("name", name, SHARES)
@@ -136,7 +138,7 @@ class Evaluation(Result):
         self.labels()
         return self.target.responses
 
-    def outcomes(self, name: str, positive: Any) -> tuple[Array, Array]:
+    def outcomes(self, name: str, positive: Label | None) -> tuple[Array, Array]:
         """Which rows a share counts, and which rows are right."""
         reference, predicted = self.labels()
         positive = str(positive) if reference.dtype.kind == "U" else positive
@@ -147,7 +149,7 @@ class Evaluation(Result):
         return member == (name == "sensitivity"), member == (predicted == positive)
 
     @cached_property
-    def groups(self) -> dict[Any, Array]:
+    def groups(self) -> dict[Hashable, Array]:
         if self.by is None:
             return {"all": np.arange(len(self.specimens))}
         column = pd.Series(self.predictions[self.by].values)
@@ -169,10 +171,10 @@ class Evaluation(Result):
         table = pd.DataFrame(records).set_index(index)
         return table.drop(columns=[name for name in ("group", "target") if name in table])
 
-    def counts(self, rows: Array) -> dict[str, Any]:
+    def counts(self, rows: Array) -> dict[str, float]:
         return {"n": len(rows), "n_specimens": len(np.unique(self.specimens[rows]))}
 
-    def of_values(self, rows: Array, column: int) -> dict[str, Any]:
+    def of_values(self, rows: Array, column: int) -> dict[str, float]:
         def values(name: str) -> Array:
             return self.predictions[name].values.reshape(len(self.specimens), -1)[rows, column]
 
@@ -185,7 +187,7 @@ class Evaluation(Result):
             figures["coverage"] = share((values("lower") <= reference) & (reference <= values("upper")))
         return figures
 
-    def of_classes(self, rows: Array) -> dict[str, Any]:
+    def of_classes(self, rows: Array) -> dict[str, float]:
         names = SHARES if len(self.positives) == 1 else SHARES[:1]
         shares = {name: self.share(name, self.positives[0], rows) for name in names}
         right = pd.Series(self.outcomes("accuracy", None)[1][rows])
@@ -195,17 +197,17 @@ class Evaluation(Result):
             | {"balanced_accuracy": right.groupby(self.labels()[0][rows]).mean().mean()}
         )
 
-    def share(self, name: str, positive: Any, rows: Array) -> float:
+    def share(self, name: str, positive: Label | None, rows: Array) -> float:
         counted, right = self.outcomes(name, positive)
         return share(right[rows][counted[rows]])
 
-    def figure(self, name: str) -> Any:
+    def figure(self, name: str) -> Figure:
         if name not in self.table:
             raise NirxError(f"This evaluation has no {name}. It has {', '.join(self.table)}.")
         column = self.table[name]
         return column.to_xarray() if self.by or len(column) > 1 else column.item()
 
-    def class_figure(self, name: str) -> Any:
+    def class_figure(self, name: str) -> Figure:
         if len(self.positives) == 1:
             return self.figure(name)
         shares = [
@@ -225,7 +227,7 @@ class Evaluation(Result):
         """The figures, with a row for each group and target."""
         return self.table.copy()
 
-    def facts(self, error: str = "RMSEP") -> dict[str, Any]:
+    def facts(self, error: str = "RMSEP") -> dict[str, object]:
         """The figures of one target over all rows, for a summary."""
         if self.target.classes is None:
             labels = LABELS | {"rmsep": error}

@@ -2,45 +2,53 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from nirx.core.records import record
+from nirx.core.records import frozen, record, stored
 from nirx.core.results import Summary
-from nirx.models.evaluation import Evaluation
+from nirx.models.assessment import Assessment
+from nirx.models.evaluation import Evaluation, Figure
 from nirx.numerics.arrays import Array
 
 
-@record
-class HeldOut:
+@record("held_out")
+class HeldOut(Assessment):
     """A calibration row may be held out once, many times or never."""
 
-    rows: Array
-    assessed: Array  # a column for each response, then T² and Q
-    scheme: str = ""
-    scores: Array | None = None  # for each class, by the rule of the row's own fold
+    response: Array = stored("prediction", "target")
+    t2: Array = stored("prediction")
+    q: Array = stored("prediction")
+    sd: Array | None = stored("prediction", "target", default=None)
+    rows: Array = stored("prediction", kw_only=True)
+    scheme: str = stored(default="", kw_only=True)
+    # For each class, by the rule of the row's own fold.
+    scores: Array | None = stored("prediction", "class", default=None, kw_only=True)
+    is_nested: bool = stored(default=False, kw_only=True)  # every choice was made again in each fold
 
     @classmethod
-    def join(cls, parts: list[HeldOut], scheme: str) -> HeldOut:
-        rows, assessed, scores = zip(*((part.rows, part.assessed, part.scores) for part in parts))
-        all_scores = None if scores[0] is None else np.concatenate(scores)
-        return cls(np.concatenate(rows), np.concatenate(assessed), scheme, all_scores).in_order()
+    def of(cls, found: Assessment, rows: Array, scheme: str = "", scores: Array | None = None) -> HeldOut:
+        """In the order of the rows."""
+        order = np.argsort(rows, kind="stable")
+        sd, scores = (None if values is None else values[order] for values in (found.sd, scores))
+        numbers = found.response[order], found.t2[order], found.q[order], sd
+        return cls(*numbers, rows=rows[order], scheme=scheme, scores=scores)
 
-    def in_order(self) -> HeldOut:
-        order = np.argsort(self.rows, kind="stable")
-        scores = None if self.scores is None else self.scores[order]
-        return replace(self, rows=self.rows[order], assessed=self.assessed[order], scores=scores)
+    @classmethod
+    def join(cls, parts: Sequence[HeldOut], scheme: str) -> HeldOut:
+        found = Assessment.of_matrix(
+            np.vstack([part.as_matrix() for part in parts]), parts[0].response.shape[1]
+        )
+        scores = [part.scores for part in parts if part.scores is not None]
+        rows = np.concatenate([part.rows for part in parts])
+        return cls.of(found, rows, scheme, np.vstack(scores) if scores else None)
 
-    @property
-    def response(self) -> Array:
-        return self.assessed[:, :-2]
 
-
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen
 class CrossValidation(Evaluation):
     """An evaluation of held-out predictions. `curves` holds the error for each number of components."""
 
@@ -48,18 +56,18 @@ class CrossValidation(Evaluation):
     n_components: int | xr.DataArray | None = None
 
     @property
-    def rmsecv(self) -> Any:
+    def rmsecv(self) -> Figure:
         """Over `component` for PLS and PCR; otherwise a number."""
         return self.rmsep if self.curves is None else self.curves["rmsecv"]
 
     @property
-    def error_rate(self) -> Any:
+    def error_rate(self) -> Figure:
         """The share of held-out spectra given the wrong class, over `component` for PLS-DA."""
         accuracy = self.accuracy
         return 1 - accuracy if self.curves is None else self.curves["error_rate"]
 
     @property
-    def balanced_error_rate(self) -> Any:
+    def balanced_error_rate(self) -> Figure:
         """The mean of the classes' error rates, over `component` for PLS-DA."""
         accuracy = self.balanced_accuracy
         return 1 - accuracy if self.curves is None else self.curves["balanced_error_rate"]
@@ -70,7 +78,7 @@ class CrossValidation(Evaluation):
             return float(np.mean(self.rmsep))
         return 1 - float(self.balanced_accuracy if self.target.decision == "lda" else self.accuracy)
 
-    def facts(self, error: str = "RMSECV") -> dict[str, Any]:
+    def facts(self, error: str = "RMSECV") -> dict[str, object]:
         return super().facts(error)
 
     def headline(self) -> str:

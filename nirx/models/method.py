@@ -1,139 +1,134 @@
-"""What a modelling method is. Defining a subclass with @record registers it."""
+"""What a modelling method is, and how it is fitted to a calibration set and to each of its folds."""
 
 from __future__ import annotations
 
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
-import xarray as xr
 
 from nirx.core.chain import run_matrix
-from nirx.core.errors import NirxError
+from nirx.core.errors import NirxError, Remedy
 from nirx.core.progress import each
-from nirx.core.records import record
-from nirx.core.steps import Step
+from nirx.core.records import USERS, frozen, name_of
+from nirx.core.samples import Task
+from nirx.core.targets import TASKS, Label
+from nirx.models.assessment import Assessment, Predictor
 from nirx.models.decision import Rule, rule_from
+from nirx.models.fit import Fit
+from nirx.models.folds import Folds
 from nirx.models.held_out import HeldOut
-from nirx.models.targets import TASKS, Target
+from nirx.models.space import Space, check_rank
 from nirx.models.training import Training
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, read_only
 from nirx.numerics.groups import Fold
 from nirx.numerics.threads import threads_for
-from nirx.sampling.folds import KFold, Splitter, splitter
+from nirx.sampling.folds import KFold, Scheme, Splitter
 
-if TYPE_CHECKING:
-    from nirx.models.model import Model
-
-METHODS: dict[str, type[Method]] = {}
+MOST_OUTER_FOLDS = 25  # past this, ten folds stand in: each one repeats a whole search
 
 
-@record
-class Fit:
-    predictor: Any  # its `assess(X)` gives the responses, T² and Q of each preprocessed spectrum
-    held_out: HeldOut | None = None  # with the settings that were chosen
-    curves: xr.Dataset | None = None  # the error for each number of components
-    search: xr.Dataset | None = None  # the error of each setting that was tried
-    steps: tuple[Step, ...] = ()  # fitted preprocessing that the method chose
-    seen: Array | None = None  # fingerprints of the calibration spectra after those steps
-    rule: Rule | None = None  # from responses to a class; without one, the largest wins
-
-
-@record
+@frozen
 class Method:
-    """The settings of a method."""
+    """Settings, and `fit`. It knows nothing of labels, intervals or files.
 
-    verb: ClassVar[str]
-    title: ClassVar[str]
-    model: ClassVar[type[Model]]
-    tasks: ClassVar[tuple[str, ...]] = TASKS
-    least_classes: ClassVar[int] = 2
+    Its fields are its settings. `tasks` says what it does, such as `("regression",)`; by default, both.
+    """
+
+    tasks: ClassVar[tuple[Task, ...]] = TASKS
     discriminates: ClassVar[bool] = True  # for classes, it always names one
+    needs_folds: ClassVar[bool] = False
+    nests_at_once: ClassVar[bool] = False  # so that the wait is not at the first prediction
+    takes_lazy: ClassVar[bool] = False  # X may be a dask array, and of any type
     factorises: ClassVar[bool] = True  # spends its time in factorisations, not in large products
 
-    def __init_subclass__(cls) -> None:
-        if "verb" in vars(cls):
-            METHODS[cls.verb] = cls
+    def fit(self, X: Array, y: Array, folds: Folds) -> Predictor | Fit:
+        """Learn from the preprocessed spectra X, and tune by the `folds` if there is anything to tune.
 
-    def fit(self, training: Training, scheme: Any) -> Fit:
-        """Fit to all the rows, tuning by the cross-validation `scheme` if there is one."""
+        y has a column for each target. Two classes are one column of +1 and -1, and more a column of 1 and 0 each.
+        """
         raise NotImplementedError
 
-    def fitted(self, training: Training, scheme: Any) -> Fit:
-        """`fit`, on as many threads as suit it."""
-        with threads_for(len(training)) if self.factorises else nullcontext():
-            return with_rule(self.fit(training, scheme), training)
+    @property
+    def verb(self) -> str:
+        return str(name_of(self)).removeprefix(USERS)
 
-    def searches(self, training: Training) -> bool:
-        """Whether the fit's own held-out error is the best of many, and so too good."""
+    @property
+    def title(self) -> str:
+        return self.verb.upper() if self.verb == name_of(self) else self.verb
+
+    @property
+    def only_classes(self) -> tuple[Label, ...] | None:
+        """Those to learn from, if not all."""
+        return None
+
+    @property
+    def searches(self) -> bool:
+        """Whether the held-out error in its `Fit` is the best of many, and so too good."""
         return False
 
-    def tunes(self, training: Training) -> bool:
-        """Whether the fit chooses anything by its own held-out error, if only a rank."""
-        return self.searches(training)
+    @property
+    def tunes(self) -> bool:
+        """Whether it chooses anything by that error, if only a rank."""
+        return self.searches
 
-    def needs_nesting(self, training: Training) -> bool:
+    @property
+    def needs_nesting(self) -> bool:
         """Whether that bias is too large to base intervals on."""
-        return self.searches(training)
+        return self.searches
 
-    def calibrate(
-        self,
-        spectra: xr.DataArray,
-        target: Any = None,
-        cv: Any = 10,
-        recipe: Any = None,
-        group: str | None = "specimen",
-        seed: int = 0,
-        task: str | None = None,
-        positive: Any = None,
-        decision: str = "lda",
-    ) -> Any:
-        scheme = splitter(cv, seed)
-        training = self.prepare(spectra, target, recipe, group, task, positive, decision)
-        return self.model_of(training, scheme)
-
-    def model_of(self, training: Training, scheme: Any) -> Any:
-        from nirx.models.apart import train  # it builds on Model, which builds on this
-
-        return train(self, training, scheme)
-
-    def prepare(
-        self,
-        spectra: xr.DataArray,
-        target: Any,
-        recipe: Any,
-        group: str | None,
-        task: str | None,
-        positive: Any = None,
-        decision: str = "lda",
-    ) -> Training:
-        task = self.tasks[0] if len(self.tasks) == 1 else task
-        task = task or (None if positive is None else "classification")
-        decision = decision if self.discriminates else "largest"
-        describe = partial(
-            Target.of, task=task, positive=positive, least=self.least_classes, decision=decision
-        )
-        return Training.of(spectra, target, describe if self.tasks else None, recipe, group)
-
-    def check_scheme(self, scheme: Any) -> None:
-        if scheme is None:
-            raise NirxError(f"{self.verb} chooses by cross-validation, so cv=None cannot work. Keep cv.")
-
-    def nest(self, training: Training, scheme: Any, n_jobs: int | None = None) -> HeldOut:
+    def nest(self, folds: Folds) -> HeldOut:
         """Hold out each fold from the whole procedure: preprocessing, tuning and fit."""
-        inner = scheme if isinstance(scheme, KFold) else KFold(seed=getattr(scheme, "seed", 0))
-        outer = training.folds(scheme)
-        if len(outer) > MOST_OUTER_FOLDS and isinstance(scheme, Splitter):
-            outer = training.folds(scheme := inner if inner is not scheme else KFold(seed=inner.seed))
-        return self.hold_out(training, outer, inner, f"nested, {scheme!r}", n_jobs)
+        inner = inner_scheme(folds.scheme)
+        if len(folds.splits) > MOST_OUTER_FOLDS and isinstance(folds.scheme, Splitter):
+            folds = Folds(folds.training, KFold(seed=inner.seed))
+        return hold_out(self, folds, inner, f"nested, {folds.scheme!r}")
 
-    def hold_out(
-        self, training: Training, folds: list[Fold], inner: Any, name: str, n_jobs: int | None = None
-    ) -> HeldOut:
-        """Fit once for each fold, from the preprocessing on."""
-        return HeldOut.join(each(Outer(self, training, inner), folds, "Cross-validation", n_jobs), name)
+
+def inner_scheme(outer: Scheme) -> KFold:
+    return outer if isinstance(outer, KFold) else KFold(seed=getattr(outer, "seed", 0))
+
+
+def fit_method(method: Method, folds: Folds, cross_validate: bool = True) -> Fit:
+    """A bare predictor is given outlier distances and held-out rows; any classifier, its rule."""
+    training = folds.training
+    if method.needs_folds and not folds:
+        raise NirxError(f"{method.verb} chooses by cross-validation, so cv=None cannot work. Keep cv.")
+    X = training.X if method.takes_lazy else read_only(training.in_memory(method.title))
+    with threads_for(len(training)) if method.factorises else nullcontext():
+        fit = method.fit(X, read_only(training.Y), folds)
+    if not isinstance(fit, Fit):
+        fit = monitored(fit, method, folds)
+        if folds and cross_validate:
+            held_out = hold_out(method, folds, inner_scheme(folds.scheme), repr(folds.scheme))
+            fit = replace(fit, held_out=replace(held_out, is_nested=True))
+    return with_rule(fit, training)
+
+
+def monitored(predictor: Predictor, method: Method, folds: Folds) -> Fit:
+    training = folds.training
+    X = read_only(np.asarray(training.X[:3], dtype=float))
+    found, wanted = getattr(predictor, "assess", np.asarray)(X), (len(X), training.Y.shape[1])
+    if not isinstance(found, Assessment):
+        raise NirxError(
+            f"The fit of {method.title} must return a predictor, whose assess(X) is an Assessment."
+        )
+    if found.response.shape != wanted or np.shape(found.response if found.sd is None else found.sd) != wanted:
+        raise NirxError(
+            f"{method.title} gave a response or an SD of the shape {found.response.shape}, where {wanted} was due.",
+            Remedy("Give a row for each spectrum and a column for each column of y"),
+        )
+    if not np.isfinite(found.response).all():
+        raise NirxError(
+            f"{method.title} gave responses that are not finite. Check the spectra, and the method."
+        )
+    if found.has_distances:
+        return Fit(predictor)
+    monitor = Space.monitor(training.X, training.Y, folds.n_specimens)
+    check_rank(None, len(monitor))
+    return Fit(predictor, monitor)
 
 
 def with_rule(fit: Fit, training: Training) -> Fit:
@@ -143,24 +138,20 @@ def with_rule(fit: Fit, training: Training) -> Fit:
     if fit.held_out is not None:
         rule, held_out = rule_from(fit.held_out, training)
         return replace(fit, rule=rule, held_out=held_out)
-    response = fit.predictor.assess(np.asarray(training.X, dtype=float))[:, :-2]
+    response = fit.assess(np.asarray(training.X, dtype=float)).response
     return replace(fit, rule=Rule.of(response, training.classes, training.n_classes))
 
 
-MOST_OUTER_FOLDS = 25  # past this, ten folds stand in: each one repeats a whole search
+def hold_out(method: Method, folds: Folds, inner: Scheme, name: str) -> HeldOut:
+    """Fit once for each fold, from the preprocessing on."""
+    one_fold = partial(held_out_fold, method, folds.training, inner)
+    n_jobs = getattr(method, "n_jobs", None) if inner is not None else None
+    return HeldOut.join(each(one_fold, folds.splits, "Cross-validation", n_jobs), name)
 
 
-@dataclass(frozen=True)
-class Outer:
-    """One outer fold as a task that can be sent to another process."""
-
-    method: Method
-    training: Training
-    inner: Any
-
-    def __call__(self, fold: Fold) -> HeldOut:
-        part = self.training.part(fold.train(len(self.training)))
-        fit = self.method.fitted(part, self.inner)
-        X = run_matrix(part.tail.then(*fit.steps), self.training.source[fold.test])
-        assessed = fit.predictor.assess(np.asarray(X, dtype=float))
-        return HeldOut(fold.test, assessed, scores=fit.rule and fit.rule.scores(assessed[:, :-2]))
+def held_out_fold(method: Method, training: Training, inner: Scheme, fold: Fold) -> HeldOut:
+    part = training.part(fold.train(len(training)))
+    fit = fit_method(method, Folds(part, inner), cross_validate=False)
+    X = run_matrix(part.tail.then(*fit.steps), training.spectra[fold.test])
+    found = fit.assess(np.asarray(X, dtype=float))
+    return HeldOut.of(found, fold.test, scores=None if fit.rule is None else fit.rule.scores(found.response))

@@ -1,7 +1,5 @@
 """Noticing by their shape what spectra no longer say of themselves, as after a careless join."""
 
-from typing import Any
-
 import numpy as np
 
 from nirx.core.chain import Chain
@@ -10,7 +8,7 @@ from nirx.core.history import JOIN, PASS_RAW
 from nirx.core.rows import Rows
 from nirx.core.samples import Samples
 from nirx.core.steps import describe
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy
 from nirx.numerics.blocks import is_lazy, map_rows
 from nirx.numerics.populations import glimpse, two_populations
 from nirx.preprocessing import Center
@@ -19,7 +17,7 @@ LIKE, UNLIKE = 0.8, 0.3  # correlations. In ten public sets, raw spectra reach 0
 LEAST_CHANNELS = 30  # fewer can be alike by chance
 
 
-def unlike_rows(X: Any, samples: Samples) -> tuple[str, ...]:
+def unlike_rows(X: MaybeLazy, samples: Samples) -> tuple[str, ...]:
     """Say so if the rows of a calibration set are of two kinds."""
     some, channels = glimpse(X.shape)
     if is_lazy(X):  # its two ends, so that the file is not read once more

@@ -1,11 +1,8 @@
 """Finding test spectra that are not new to a model."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,29 +10,28 @@ import pandas as pd
 
 from nirx.core.chain import Chain
 from nirx.core.errors import NirxError
-from nirx.core.history import TRANSFERRED, transfer_checksum
+from nirx.core.history import TRANSFERRED
 from nirx.core.rows import Rows
 from nirx.core.samples import MOST_CLASSES, Samples
+from nirx.models.fitted import Fitted
 from nirx.models.training import Training
+from nirx.models.transferred import standardising
 from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import is_lazy
 from nirx.numerics.fingerprints import find, fingerprint
 from nirx.numerics.groups import first_rows
 from nirx.numerics.twins import Known, views
 
-if TYPE_CHECKING:
-    from nirx.models.model import Model
-
 MOST_COMPARED = 100
 KNOWN: WeakKeyDictionary[Training, Known] = WeakKeyDictionary()  # so that only the first evaluation pays
 
 
-def overlapping(model: Model, rows: Rows, used: Array, samples: Samples, fingerprints: Array) -> Array:
+def overlapping(model: Fitted, rows: Rows, used: Array, samples: Samples, fingerprints: Array) -> Array:
     """A mask of the `used` rows that the model, its steps or a transfer have learned from."""
     training, chain, X = model.training, model.chain, None
 
     def after(n_steps: int) -> Array:
-        treated, _ = model.run(rows, None, Chain(chain.axis, chain.steps[:n_steps]))
+        treated = model.run(rows, n_steps=n_steps)
         return treated.reshape(-1, treated.shape[-1])[used]
 
     found = find(fingerprints, model.seen) >= 0
@@ -43,8 +39,8 @@ def overlapping(model: Model, rows: Rows, used: Array, samples: Samples, fingerp
         found |= np.isin(
             samples["sample"].astype(str), json.loads(rows.spectra.attrs[TRANSFERRED])["standards"]
         )
-    elif model.before is not None and not rows.is_lazy:
-        done, step = standardising(model.before)
+    elif model.transfer is not None and not rows.is_lazy:
+        done, step = standardising(model.transfer)
         with suppress(NirxError):  # here and below, the spectra may be past that point already
             found |= find(fingerprint(after(done)), step.learned) >= 0
     if not rows.is_lazy and (model.fit.steps or np.isin(samples.ids, training.samples.ids).any()):
@@ -55,7 +51,7 @@ def overlapping(model: Model, rows: Rows, used: Array, samples: Samples, fingerp
         source, behind = None, None
         with suppress(NirxError):
             if not rows.is_lazy:
-                source = after(len(model.before or ()) + training.start)
+                source = after(len(model.transfer or ()) + training.start)
                 behind = Chain(training.chain.axis, training.chain.steps[: training.start])
         for step in choosers:
             found |= step.has_seen(replace(samples, targets=training.target.names), source, behind)
@@ -68,17 +64,16 @@ def overlapping(model: Model, rows: Rows, used: Array, samples: Samples, fingerp
     return found
 
 
-def twins_of_calibration(model: Model, rows: Rows, used: Array, samples: Samples) -> Array:
+def twins_of_calibration(model: Fitted, rows: Rows, used: Array, samples: Samples) -> Array:
     """A mask of the `used` rows that, whatever their ids, have the value and nearly the spectrum of a known one."""
     if (known := known_specimens(model.training)) is None:
         return np.zeros(len(used), dtype=bool)
-    first, chain = first_rows(samples.specimens), model.chain
-    if model.fit.steps:  # the calibration spectra are kept as they were before those
-        chain = Chain(chain.axis, chain.steps[: -len(model.fit.steps)])
+    first = first_rows(samples.specimens)
+    # The calibration spectra are kept as they were before any steps that the method chose.
+    n_steps = -len(model.fit.steps) or None
 
     def views_of(some: Array) -> Array:
-        chosen = Rows(rows.spectra.isel({rows.dims[0]: used[first[some]]}))
-        return views(model.run(chosen, None, chain)[0])
+        return views(model.run(Rows(rows.spectra.isel({rows.dims[0]: used[first[some]]})), n_steps=n_steps))
 
     return known.twins(views_of, model.target.encode(samples.columns)[first])[samples.specimens]
 
@@ -101,19 +96,6 @@ def known_specimens(training: Training) -> Known | None:
         are_classes = training.target.classes is not None or len(pd.unique(training.Y[:, 0])) <= MOST_CLASSES
         KNOWN[training] = Known(views(training.X)[:, first], training.Y[first], are_classes)
     return KNOWN[training]
-
-
-def standardising(transfer: Chain) -> tuple[int, Any]:
-    """The one step of a transfer that learned from the standards, and how many steps are done after it."""
-    return next((done, step) for done, step in enumerate(transfer.steps, start=1) if step.learned is not None)
-
-
-def is_transferred(rows: Rows, transfer: Chain) -> bool:
-    if (checksum := transfer_checksum(rows.spectra)) is None:
-        return False
-    if checksum != standardising(transfer)[1].checksum:
-        raise NirxError("These spectra went through another transfer than the model's. Pass the raw spectra.")
-    return True
 
 
 def same_specimens(training: Training, samples: Samples, X: Array | None) -> Array:

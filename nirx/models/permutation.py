@@ -1,9 +1,6 @@
 """Whether a model beats the same procedure on shuffled reference values."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,15 +9,17 @@ import xarray as xr
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, Remedy
 from nirx.core.progress import each
+from nirx.core.records import frozen
 from nirx.core.results import Result, Summary
+from nirx.models.each_target import fit_targets
+from nirx.models.evaluating import cross_validation
+from nirx.models.fitted import Fitted
+from nirx.models.folds import Folds
 from nirx.models.training import Training
 from nirx.numerics.groups import first_rows
 
-if TYPE_CHECKING:
-    from nirx.models.model import Model
 
-
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen
 class PermutationTest(Result):
     """`error` is the model's cross-validated error, and `shuffled` the same after each shuffle."""
 
@@ -58,20 +57,24 @@ def shuffled(training: Training, random: np.random.Generator) -> Training:
     return replace(training, samples=replace(samples, columns=columns)).part(np.arange(len(training)))
 
 
-def permutation_test(model: Model, n_permutations: int, seed: int, n_jobs: int | None) -> PermutationTest:
+def error_of(model: Fitted) -> float:
+    return float(cross_validation(model, model.fit.held_out or model.nested, ""))
+
+
+def permutation_test(model: Fitted, n_permutations: int, seed: int, n_jobs: int | None) -> PermutationTest:
     check_count("n_permutations", n_permutations, "permutations")
     if model.scheme is None:
         raise NirxError(
             "A permutation test compares cross-validated errors, and this model has none.",
             Remedy("Fit it with cross-validation", argument="cv", values=(10,)),
         )
-    error = float(model.cv)
+    error = error_of(model)
     model.training.in_memory("A permutation test")
 
     def trial(number: int) -> float:
         training = shuffled(model.training, np.random.default_rng([seed, number]))
-        return float(type(model).train(model.method, training, model.scheme).cv)
+        return error_of(fit_targets(model.method, Folds(training, model.scheme)))
 
     errors = each(trial, range(n_permutations), "Shuffles", n_jobs)
-    name = "rmsecv" if model.classes is None else "error_rate"
-    return PermutationTest(error, xr.DataArray(errors, dims="shuffle", name=name), model.simulated_note)
+    name = "rmsecv" if model.target.classes is None else "error_rate"
+    return PermutationTest(error, xr.DataArray(errors, dims="shuffle", name=name), model.notes_on())

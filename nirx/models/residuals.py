@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nirx.models.assessment import Assessment
 from nirx.models.evaluation import Evaluation
+from nirx.models.fitted import Fitted
 from nirx.models.held_out import HeldOut
-from nirx.models.prediction import Limits, behind_intervals, half_widths, rank, spread
+from nirx.models.limits import Limits, half_widths
 from nirx.numerics import groups
 from nirx.numerics.arrays import Array
 from nirx.numerics.statistics import Estimate
-
-if TYPE_CHECKING:
-    from nirx.models.model import Model
 
 
 @dataclass(frozen=True)
@@ -25,28 +23,33 @@ class Pairs:
     rows: Array  # their positions among all the scans
     reference: Array
     predicted: Array
-    spread: Array  # sqrt(1 + leverage)
+    spread: Array  # what the error is in proportion to
     specimens: Array
 
     @classmethod
-    def of(cls, model: Model, evaluation: Evaluation, column: int) -> Pairs:
+    def of(cls, model: Fitted, evaluation: Evaluation, column: int) -> Pairs:
         found, units = evaluation.predictions, evaluation.specimens
-        y, x = (found[name].values.reshape(len(units), -1)[:, column] for name in ("reference", "predicted"))
-        return cls.known(y, x, spread(found["t2"].values, model.limits.n_rows), units)
+
+        def values(name: str) -> Array:
+            return found[name].values.reshape(len(units), -1)[:, column]
+
+        sd = values("sd") if "sd" in found.data_vars else None
+        spread = Assessment(values("predicted"), found["t2"].values, sd=sd).spread(model.limits.n_rows)
+        return cls.known(values("reference"), values("predicted"), spread[:, 0], units)
 
     @classmethod
-    def held_out(cls, model: Model, column: int, held_out: HeldOut | None = None) -> Pairs:
+    def held_out(cls, model: Fitted, column: int, held_out: HeldOut | None = None) -> Pairs:
         """Of the calibration; by default the rows behind the intervals."""
-        held_out, training = held_out or behind_intervals(model), model.training
+        held_out, training = held_out or model.behind_intervals, model.training
         return cls.known(
             training.Y[held_out.rows, column],
             held_out.response[:, column],
-            spread(held_out.assessed[:, -2], model.limits.n_rows),
+            np.broadcast_to(held_out.spread(model.limits.n_rows), held_out.response.shape)[:, column],
             training.samples.specimens[held_out.rows],
         )
 
     @classmethod
-    def promised(cls, model: Model, limits: Limits, column: int) -> Pairs:
+    def promised(cls, model: Fitted, limits: Limits, column: int) -> Pairs:
         """The held-out rows, with errors that have grown as `adjust` or a transfer has widened the intervals."""
         own = cls.held_out(model, column)
         if limits.half_width is None or limits.n_checks is None:
@@ -77,9 +80,9 @@ class Pairs:
         return Estimate.mean(self.means(self.residual))
 
 
-def freedom(model: Model, held_out: Pairs, column: int) -> int:
+def freedom(model: Fitted, held_out: Pairs, column: int) -> int:
     """The degrees of freedom of a model's held-out error: its specimens less what it fitted to them."""
-    return max(held_out.n - rank(model, column) - 1, 2)
+    return max(held_out.n - model.fit.n_components(column) - 1, 2)
 
 
 def level_setters(limits: Limits, held_out: Pairs, column: int) -> int:

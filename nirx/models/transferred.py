@@ -3,29 +3,41 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
 from nirx.core.apply import replay
 from nirx.core.chain import Chain, rows_of
-from nirx.core.errors import Remedy, warn
+from nirx.core.errors import NirxError, Remedy, warn
 from nirx.core.history import read_chain, transfer_checksum
 from nirx.core.rows import Rows
 from nirx.core.steps import Step
-from nirx.models.overlap import standardising
-from nirx.models.prediction import Limits, spread
+from nirx.models.limits import Limits
 from nirx.models.standards import Standards
 from nirx.numerics.statistics import distance_limit, interval_factor
 
 if TYPE_CHECKING:
-    from nirx.models.model import Model
+    from nirx.models.fitted import Fitted
+
+
+def standardising(transfer: Chain) -> tuple[int, Any]:
+    """The one step of a transfer that learned from the standards, and how many steps are done after it."""
+    return next((done, step) for done, step in enumerate(transfer.steps, start=1) if step.learned is not None)
+
+
+def is_transferred(rows: Rows, transfer: Chain) -> bool:
+    if (checksum := transfer_checksum(rows.spectra)) is None:
+        return False
+    if checksum != standardising(transfer)[1].checksum:
+        raise NirxError("These spectra went through another transfer than the model's. Pass the raw spectra.")
+    return True
 
 
 def widened(
     limits: Limits,
-    model: Model,
+    model: Fitted,
     standards: Standards | None,
     later: tuple[Step, ...],
     backwards: bool = False,
@@ -40,17 +52,19 @@ def widened(
     axis, n = standards.axis, len(standards.primary)
     both = rows_of(np.vstack([standards.primary, standards.moved]), axis).spectra
     both = replay(both.assign_attrs({"signal": axis.signal} if axis.signal else {}), Chain(axis, later))
-    model = replace(model, before=None)
-    primary, moved = np.split(model.assess(both), [n])
+    model = replace(model, transfer=None)
+    primary, moved = map(model.of_matrix, np.split(model.run(Rows(both), model.as_matrix), [n]))
     known, new = (moved, primary) if backwards else (primary, moved)
-    if limits.flags(known)["outlier"].mean() < 0.5:  # else the transfer is not to the model's instrument
-        t2, q = (distance_limit(column, n) for column in new[:, -2:].T)
+    if (
+        limits.flags(known.t2, known.q)["outlier"].mean() < 0.5
+    ):  # else the transfer is not to the model's instrument
+        t2, q = distance_limit(new.t2, n), distance_limit(new.q, n)
         limits = replace(limits, t2=max(limits.t2, t2), q=max(limits.q, q))
     if limits.half_width is None:
         return limits
-    errors = (moved - primary[standards.specimens])[:, :-2] / spread(moved[:, -2:-1], limits.n_rows)
+    errors = (moved.response - primary.response[standards.specimens]) / moved.spread(limits.n_rows)
     errors *= narrowness(model, both[:n])
-    errors *= 1 if model.correction is None else model.correction[1]
+    errors *= 1 if model.adjustment is None else model.adjustment.slope
     # Both hold the primary's noise, which the transferred spectra lack. If that is half of the smaller, the
     # variance is that of the larger; their sum would count it twice.
     half_width = np.maximum(limits.half_width, [interval_factor(one, n, n - 1) for one in errors.T])
@@ -61,36 +75,34 @@ def widened(
     return replace(limits, half_width=half_width, n_checks=n_checks)
 
 
-def narrowness(model: Model, standards: xr.DataArray) -> float:
+def narrowness(model: Fitted, standards: xr.DataArray) -> float:
     """How much larger a transfer's error is over the calibration's range than among standards that span less.
 
     It goes with sqrt(1 + leverage) among the standards, in the model's first components.
     """
-    predictor = model.fit.predictor
-    space = getattr(predictor, "space", predictor)
+    if (space := model.fit.space) is None:
+        return 1.0
     count = min(len(space), len(standards) // 3)
-    T = model.run(Rows(standards), getattr(predictor, "scores", space.scores))[0][:, :count]
+    T = model.run(Rows(standards), getattr(model.fit.predictor, "scores", space.scores))[:, :count]
     mean, inverse = T.mean(axis=0), np.linalg.pinv(np.atleast_2d(np.cov(T.T)) * (len(T) - 1))
     own = np.vecdot((T - mean) @ inverse, T - mean)
     calibration = np.diag(inverse) @ space.tt[:count] / space.n_rows + mean @ inverse @ mean
     return float(np.sqrt(max((1 + 1 / len(T) + calibration) * np.mean(1 - 1 / len(T) - own), 1)))
 
 
-def through_own_transfer(limits: Limits, model: Model) -> Limits:
-    if model.before is None:
+def through_own_transfer(limits: Limits, model: Fitted) -> Limits:
+    if model.transfer is None:
         return limits
-    done, step = standardising(model.before)
-    if step.held_out is None and " adjusted on " in model.log[-1]:
-        return limits  # an older file, whose intervals were checked after the transfer
-    return widened(limits, model, step.held_out, model.before.steps[done:])
+    done, step = standardising(model.transfer)
+    return widened(limits, model, step.held_out, model.transfer.steps[done:])
 
 
-def limits_for(model: Model, spectra: xr.DataArray) -> Limits:
+def limits_for(model: Fitted, spectra: xr.DataArray) -> Limits:
     """The model's limits, allowing for a transfer that only one of these spectra and its own have been through."""
     limits, checksum, origin = model.limits, transfer_checksum(spectra), model.training.origin
-    if model.before is None and checksum is None and origin.transfer is not None:
+    if model.transfer is None and checksum is None and origin.transfer is not None:
         limits = widened(limits, model, origin.standards, (), backwards=True)
-    elif model.before is None and checksum != origin.transfer:
+    elif model.transfer is None and checksum != origin.transfer:
         history = read_chain(spectra)
         limits = widened(limits, model, Standards.carried_by(spectra), history.steps if history else ())
     if limits.half_width is None and model.scheme is not None and limits.range is not None:

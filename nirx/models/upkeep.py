@@ -1,11 +1,8 @@
 """Keeping a model right: adding specimens, and choosing which ones to add."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from datetime import date
 from itertools import islice
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,23 +11,25 @@ import xarray as xr
 from nirx.core.axes import check_signal
 from nirx.core.chain import Chain
 from nirx.core.counts import check_count
-from nirx.core.errors import NirxError
+from nirx.core.errors import NirxError, listing
 from nirx.core.history import read_chain
 from nirx.core.samples import Samples, codes, ids_of, lookup, unique_labels
 from nirx.core.steps import describe
+from nirx.core.targets import Columns, Target, TargetLike, as_labels, has_reference
+from nirx.models.each_target import fit_targets
+from nirx.models.evaluating import references
+from nirx.models.fitted import Fitted
+from nirx.models.folds import Folds
 from nirx.models.space import Space
-from nirx.models.targets import Target, has_reference
+from nirx.models.transferred import through_own_transfer
 from nirx.numerics import groups
 from nirx.numerics.arrays import Array
 from nirx.numerics.fingerprints import find, fingerprint
 from nirx.numerics.spread import euclidean, farthest_first, with_norms
 from nirx.preprocessing import Resample
-from nirx.sampling.folds import SavedFolds, splitter
+from nirx.sampling.folds import CV, SavedFolds, splitter
 from nirx.sampling.rows import exclusions
 from nirx.sampling.table import samples_of, table
-
-if TYPE_CHECKING:
-    from nirx.models.model import Model
 
 ADDED = " (added)"
 NOVELTY_COMPONENTS = 10
@@ -40,23 +39,23 @@ def entry_for(text: str) -> str:
     return f"{date.today().isoformat()}: {text}."
 
 
-def refit[M: "Model"](model: M, more: xr.DataArray, target: Any, cv: Any) -> M:
+def refit(model: Fitted, more: xr.DataArray, target: TargetLike | None, cv: CV) -> Fitted:
     old, rows = model.training, table(more)
     old.in_memory("refit")
     names = old.target.names
-    columns = model.references(rows, target)
-    used = np.flatnonzero(model.can_learn(columns))
+    columns = references(model, rows, target)
+    used = np.flatnonzero(can_learn(model, columns))
     if old.origin.group not in ("specimen", None):
         lookup(columns, str(old.origin.group))
-    n_steps = len(model.before or ()) + old.start
+    n_steps = len(model.transfer or ()) + old.start
     if (done := read_chain(more)) is not None and done.n_fixed < len(done):
         raise NirxError(
             f"refit learns {describe(old.tail.steps)} again, so it needs the raw spectra. Pass those."
         )
-    source = np.asarray(model.run(rows, None, Chain(model.chain.axis, model.chain.steps[:n_steps]))[0])[used]
+    source = np.asarray(model.run(rows, n_steps=n_steps))[used]
     # A spectrum that comes again replaces its old row, and so can correct its reference value.
-    kept = np.flatnonzero(find(fingerprint(np.asarray(old.source, dtype=float)), fingerprint(source)) < 0)
-    source = np.concatenate([old.source[kept], source])
+    kept = np.flatnonzero(find(fingerprint(np.asarray(old.spectra, dtype=float)), fingerprint(source)) < 0)
+    source = np.concatenate([old.spectra[kept], source])
     new = {name: column[used] for name, column in columns.items()}
     samples = joined(
         old.samples.take(kept) if len(kept) else None, new, fingerprint(source), old.origin.group, names
@@ -65,7 +64,7 @@ def refit[M: "Model"](model: M, more: xr.DataArray, target: Any, cv: Any) -> M:
     if names:
         classes = goal.classes
         goal = Target.of(
-            samples.columns, names, goal.task, least=model.method.least_classes, decision=goal.decision
+            samples.columns, names, goal.task, least=1 + model.method.discriminates, decision=goal.decision
         )
         goal = (
             old.target
@@ -91,12 +90,25 @@ def refit[M: "Model"](model: M, more: xr.DataArray, target: Any, cv: Any) -> M:
         raise NirxError(
             f"The saved folds of {model.scheme!r} do not fit other spectra. Give that splitter as cv=."
         )
-    fitted = model.method.model_of(
-        start.then(old.tail.steps), model.scheme if cv is None else splitter(cv, 0)
-    )
-    dropped = ", which replaces the adjustment" if model.correction is not None else ""
+    scheme = model.scheme if cv is None else splitter(cv, 0)
+    fitted = fit_targets(model.method, Folds(start.then(old.tail.steps), scheme))
+    dropped = ", which replaces the adjustment" if model.adjustment is not None else ""
     text = f"refitted on {len(source)} spectra, {len(source) - len(old)} more than before{dropped}"
-    return replace(fitted, before=model.before, log=(*model.log, entry_for(text)))
+    return replace(fitted, transfer=model.transfer, log=(*model.log, entry_for(text)))
+
+
+def can_learn(model: Fitted, columns: Columns) -> Array:
+    """A mask of the rows that `refit` adds."""
+    known, classes = has_reference(columns, model.target.names), model.target.classes
+    if model.method.only_classes is not None and classes is not None:
+        known[known] = np.isin(
+            as_labels(columns[model.target.names[0]][known]).astype(str), classes.astype(str)
+        )
+        if not known.any():
+            raise NirxError(
+                f"None of these spectra is of the classes {listing(classes)}. Check their labels."
+            )
+    return known
 
 
 def joined(
@@ -123,29 +135,30 @@ def joined(
     return samples if group is None else replace(samples, groups=groups.merge(samples.groups, namesakes))
 
 
-def with_transfer[M: "Model"](model: M, transfer: Any, keep_adjustment: bool | None) -> M:
-    if model.correction is not None and keep_adjustment is None:
+def with_transfer(model: Fitted, transfer: object, keep_adjustment: bool | None) -> Fitted:
+    if model.adjustment is not None and keep_adjustment is None:
         raise NirxError(
             "This model has been adjusted. If that was for the other instrument, the transfer replaces it: pass "
             "keep_adjustment=False. If it was for the model's own, pass keep_adjustment=True."
         )
     chain, own = getattr(transfer, "chain", None), model.training.chain.axis
-    if not hasattr(transfer, "standards") or chain is None or model.before is not None:
+    if not hasattr(transfer, "standards") or chain is None or model.transfer is not None:
         raise NirxError("Give the result of other.nir.transfer(to=primary), to a model that has none yet.")
     check_signal(chain.end.signal, own.signal)
     if chain.end.name != own.name or not chain.end.same_grid(own):
         chain = chain.then(Resample(own))
     text = f"takes the other instrument's spectra, through {describe(chain.steps)}"
-    if model.correction is not None and not keep_adjustment:
-        model, text = replace(model, correction=None), f"{text}, in place of the adjustment"
-    return replace(model, before=chain, log=(*model.log, entry_for(text)))
+    if model.adjustment is not None and not keep_adjustment:
+        model, text = replace(model, adjustment=None), f"{text}, in place of the adjustment"
+    model = replace(model, transfer=chain, log=(*model.log, entry_for(text)))
+    return replace(model, known_limits=model.known_limits and through_own_transfer(model.known_limits, model))
 
 
-def choose(model: Model, spectra: xr.DataArray, n: int) -> xr.DataArray:
+def choose(model: Fitted, spectra: xr.DataArray, n: int) -> xr.DataArray:
     check_count("n", n, "spectra")
     rows = table(spectra)
     model.training.in_memory("choose")
-    X = np.asarray(model.run(rows, None)[0])
+    X = np.asarray(model.run(rows))
     unseen = np.flatnonzero(find(fingerprint(X), model.seen) < 0)
     if len(unseen) < n:
         raise NirxError(f"Only {len(unseen)} of these spectra are new to the model. Lower n.")

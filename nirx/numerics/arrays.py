@@ -9,3 +9,10 @@ if TYPE_CHECKING:
 
 type Array = NDArray[Any]
 type MaybeLazy = Array | dask.array.Array
+
+
+def read_only(array: Array) -> Array:
+    """A view for code that must not change it."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

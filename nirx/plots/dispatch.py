@@ -10,8 +10,8 @@ import xarray as xr
 
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, check_choice, listing
-from nirx.core.results import Result
-from nirx.models.model import SIMULATED
+from nirx.core.results import SIMULATED, Result
+from nirx.models.model import Model, inside
 from nirx.models.training import Origin, Training
 from nirx.plots import display
 from nirx.plots.charts import Chart, compose
@@ -100,11 +100,13 @@ def pick(
     ]
 
 
-def is_simulated(thing: Any) -> bool:
+def is_simulated(thing: object) -> bool:
     """Whether anything that a result is made of says so."""
     match thing:
         case xr.DataArray() | xr.Dataset():
             return "simulated" in thing.attrs
+        case Model():
+            return inside(thing).training.origin.simulated
         case str():
             return thing == SIMULATED
         case tuple() | list():

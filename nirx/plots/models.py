@@ -9,11 +9,11 @@ import numpy as np
 import xarray as xr
 
 from nirx.core.errors import NirxError, check_choice, listing
+from nirx.methods import SimcaModel
 from nirx.models.apart import ApartModel
+from nirx.models.components import ComponentModel, LinearModel
 from nirx.models.evaluation import Evaluation
-from nirx.models.latent import ComponentModel, LatentModel
-from nirx.models.model import Model
-from nirx.models.simca import SimcaModel
+from nirx.models.model import Model, inside
 from nirx.plots import arrays, evaluations, marks
 from nirx.plots.charts import Chart
 from nirx.plots.colors import ORANGE, Coloring, Columns
@@ -30,10 +30,10 @@ PREFERRED = (
 @draws(Model)
 def any_model(model: Model, kind: str | None = None, **options: Any) -> list[Chart]:
     if isinstance(model, ApartModel):  # each target has a model of its own
-        return any_model(model[options.pop("target", None) or model.target.names[0]], kind, **options)
+        return any_model(model[options.pop("target", None) or model.targets[0]], kind, **options)
     views = views_of(model)
-    if kind is None and len(model.target.names) > 1 and options.get("target") is None:
-        options["target"] = model.target.names[0] if "predicted" in views else None
+    if kind is None and len(model.targets) > 1 and options.get("target") is None:
+        options["target"] = model.targets[0] if "predicted" in views else None
     if kind in ("scores", "spectra") and kind not in views and not has_spectra(model):
         raise NirxError(
             f"This model was saved without its calibration spectra, so it has no {kind}. "
@@ -52,21 +52,22 @@ def overview(views: dict[str, Drawing]) -> list[str]:
 
 
 def has_spectra(model: Model) -> bool:
-    return model.training.source is not None
+    return inside(model).training.source is not None
 
 
 def has_held_out(model: Model) -> bool:
     """Whether the rows behind the limits were saved, or can be computed."""
-    kept = model.fit.held_out is not None and not model.method.needs_nesting(model.training)
-    return has_spectra(model) or model.has_nested or kept
+    fitted = inside(model)
+    kept = fitted.fit.held_out is not None and not fitted.method.needs_nesting
+    return has_spectra(model) or fitted.has_nested or kept
 
 
 def fairest(model: Model) -> Evaluation:
     """The most honest predictions at hand for the calibration spectra. Its title says which they are."""
-    if model.scheme is None:
+    fitted = inside(model)
+    if fitted.scheme is None:
         return model.calibration
-    is_searched = model.method.searches(model.training)
-    is_nested = model.method.needs_nesting(model.training) or (is_searched and model.has_nested)
+    is_nested = fitted.method.needs_nesting or (fitted.method.searches and fitted.has_nested)
     return model.nested if is_nested else model.cv
 
 
@@ -86,11 +87,11 @@ def views_of(model: Model) -> dict[str, Drawing]:
 
 def common_views(model: Model) -> dict[str, Drawing]:
     views: dict[str, Drawing] = {}
-    if model.target.names and has_held_out(model):
+    if model.targets and has_held_out(model):
         own = ("predicted", "residuals") if model.classes is None else ("confusion", "response")
         views = {name: of_evaluation(getattr(evaluations, name)) for name in own}
     views |= {"influence": influence} if has_held_out(model) else {}
-    views |= {"reference": reference} if model.target.names else {}
+    views |= {"reference": reference} if model.targets else {}
     return views | ({"spectra": preprocessed} if has_spectra(model) else {})
 
 
@@ -101,9 +102,11 @@ def component_views(model: ComponentModel) -> dict[str, Drawing]:
 
 
 @views_of.register
-def latent_views(model: LatentModel) -> dict[str, Drawing]:
+def latent_views(model: LinearModel) -> dict[str, Drawing]:
     curve = (
-        {} if model.fit.curves is None else {"rmsecv": of_evaluation(evaluations.rank_curve, lambda m: m.cv)}
+        {}
+        if inside(model).fit.curves is None
+        else {"rmsecv": of_evaluation(evaluations.rank_curve, lambda m: m.cv)}
     )
     return curve | component_views(model) | {"coefficients": coefficients, "vip": vip}
 
@@ -115,11 +118,12 @@ def simca_views(model: SimcaModel) -> dict[str, Drawing]:
 
 def distances(model: SimcaModel, classes: Any = None, color: Any = None) -> list[Chart]:
     """Coomans' plot: the held-out distances to two classes. A class accepts what lies below 1."""
-    chosen = model.labels[:2] if classes is None else [str(label) for label in np.ravel(classes)]
-    if len(chosen) not in (1, 2) or not set(chosen) <= set(model.labels):
-        raise NirxError(f"classes={classes!r} must be one or two of {listing(model.labels, most=20)}.")
-    columns = model.training.samples.take(model.held_out.rows).columns
-    found = 1 - model.held_out.response[:, [model.labels.index(label) for label in chosen]]
+    labels, held_out = list(model.n_components), inside(model).held_out
+    chosen = labels[:2] if classes is None else [str(label) for label in np.ravel(classes)]
+    if len(chosen) not in (1, 2) or not set(chosen) <= set(labels):
+        raise NirxError(f"classes={classes!r} must be one or two of {listing(labels, most=20)}.")
+    columns = inside(model).training.samples.take(held_out.rows).columns
+    found = 1 - held_out.response[:, [labels.index(label) for label in chosen]]
     x, y = found[:, 0], found[:, -1]
     names, is_pair = (f"Distance to {chosen[0]}", f"Distance to {chosen[-1]}"), len(chosen) == 2
     if not is_pair:
@@ -131,14 +135,14 @@ def distances(model: SimcaModel, classes: Any = None, color: Any = None) -> list
 
 def coloring_of(model: Model, color: Any, columns: Columns) -> Coloring | None:
     """By the target, unless another colour is given."""
-    if color is not None or not model.target.names:
+    if color is not None or not model.targets:
         return Coloring.of(color, columns)
-    name = model.target.names[0]
+    name = model.targets[0]
     return Coloring(name, columns[name], model.classes is not None) if name in columns else None
 
 
 def scores(model: ComponentModel, color: Any = None, components: Any = None) -> list[Chart]:
-    coloring = coloring_of(model, color, model.training.samples.columns)
+    coloring = coloring_of(model, color, inside(model).training.samples.columns)
     return [arrays.score_chart(model.scores, coloring, components, model.explained_variance.values)]
 
 
@@ -150,7 +154,7 @@ def over_axis(array: xr.DataArray, title: str, level: float, bands: Any, assignm
 def loadings(
     model: ComponentModel, components: Any = None, bands: Any = None, assignments: bool = False
 ) -> list[Chart]:
-    known = model.component[1].tolist()
+    known = list(range(1, model.n_components + 1))
     chosen = known[:3] if components is None else np.ravel(components).tolist()
     if not chosen or any(component not in known for component in chosen):
         raise NirxError(f"components={components!r} must be some of {listing(known, most=20)}.")
@@ -158,11 +162,11 @@ def loadings(
 
 
 def coefficients(
-    model: LatentModel, target: str | None = None, bands: Any = None, assignments: bool = False
+    model: LinearModel, target: str | None = None, bands: Any = None, assignments: bool = False
 ) -> list[Chart]:
     values, title = model.coefficients, "Coefficients"
     if target is not None:
-        check_choice("target", target, model.target.names)
+        check_choice("target", target, model.targets)
         values, title = (
             values.sel(target=target) if "target" in values.dims else values,
             f"{title} for {target}",
@@ -170,12 +174,12 @@ def coefficients(
     return over_axis(values, title, 0, bands, assignments)
 
 
-def vip(model: LatentModel, bands: Any = None, assignments: bool = False) -> list[Chart]:
+def vip(model: LinearModel, bands: Any = None, assignments: bool = False) -> list[Chart]:
     return over_axis(model.vip, "Variable importance in projection", 1, bands, assignments)
 
 
 def variance(model: ComponentModel) -> list[Chart]:
-    x, shares = model.component[1], 100 * model.explained_variance.values
+    x, shares = np.arange(1, model.n_components + 1), 100 * model.explained_variance.values
     total = np.cumsum(shares)
     layers = [marks.bars(x - 0.4, x + 0.4, shares, {"component": x, "variance (%)": shares})]
     layers += [marks.curve(x, total, color=ORANGE)]
@@ -204,16 +208,16 @@ def influence(model: Model, color: Any = None) -> list[Chart]:
 def reference(model: Model, target: str | None = None) -> list[Chart]:
     """How the calibration spectra are spread over the values or the classes."""
     if target is not None:
-        check_choice("target", target, model.target.names)
-    values = model.target.reference(model.training.samples.columns)
+        check_choice("target", target, model.targets)
+    values = inside(model).target.reference(inside(model).training.samples.columns)
     if model.classes is not None:
         labels, counts = np.unique(values, return_counts=True)
         x = np.arange(len(labels))
         layer = marks.bars(x - 0.4, x + 0.4, counts, {"class": labels, "spectra": counts})
-        return [Chart("Classes", str(model.target), "Spectra", [layer], marks.ticks(labels))]
+        return [Chart("Classes", model.targets[0], "Spectra", [layer], marks.ticks(labels))]
     return [
         Chart("Reference values", name, "Spectra", [marks.histogram(column)])
-        for name, column in zip(model.target.names, values.T)
+        for name, column in zip(model.targets, values.T)
         if target in (None, name)
     ]
 
@@ -222,9 +226,9 @@ def preprocessed(
     model: Model, color: Any = None, bands: Any = None, assignments: bool = False
 ) -> list[Chart]:
     """The calibration spectra as the predictor sees them."""
-    axis, columns = model.chain.end, model.training.samples.columns
-    array = xr.DataArray(model.X, {axis.name: axis.coordinate}, ("sample", axis.name))
+    axis, columns = inside(model).chain.end, inside(model).training.samples.columns
+    array = xr.DataArray(inside(model).X, {axis.name: axis.coordinate}, ("sample", axis.name))
     array = array.assign_coords({name: ("sample", column) for name, column in identity(columns).items()})
     array.attrs["signal"] = axis.signal
     (chart,) = spectra(array, coloring_of(model, color, columns), bands, assignments)
-    return [replace(chart, ylabel="Preprocessed signal") if model.chain.steps else chart]
+    return [replace(chart, ylabel="Preprocessed signal") if inside(model).chain.steps else chart]

@@ -2,13 +2,12 @@
 
 import platform
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from html import escape
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,12 +17,13 @@ from nirx.core.errors import NirxError
 from nirx.core.files import PathLike, atomic
 from nirx.core.results import Summary, show
 from nirx.core.steps import describe
-from nirx.models.model import Model
+from nirx.models.model import Model, inside
 from nirx.plots import evaluations, models
 from nirx.plots.charts import PANEL, Chart, compose
 from nirx.plots.dispatch import is_simulated
 from nirx.plots.export import small_png
 from nirx.sampling.rows import exclusions
+from nirx.validation.checks import LabError
 
 PACKAGES = ("nirx", "numpy", "scipy", "pandas", "xarray", "scikit-learn", "holoviews", "matplotlib")
 DPI = 160
@@ -47,7 +47,9 @@ PAGE = """<!DOCTYPE html>
 """
 
 
-def report(model: Model, path: PathLike, test: xr.DataArray | None = None, lab_error: Any = None) -> None:
+def report(
+    model: Model, path: PathLike, test: xr.DataArray | None = None, lab_error: LabError = None
+) -> None:
     """Write a model's data, recipe, figures, log and versions; with `test` spectra, its verdicts too.
 
     The verdicts are those of `model.validate(test, lab_error)`.
@@ -58,7 +60,7 @@ def report(model: Model, path: PathLike, test: xr.DataArray | None = None, lab_e
         )
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise NirxError(f"A report is a web page, so end {path} in .html. A browser can print it as PDF.")
-    if lab_error is not None and (test is None or not model.target.names or model.scheme is None):
+    if lab_error is not None and (test is None or not model.targets or inside(model).scheme is None):
         raise NirxError(
             "The laboratory's error enters the verdicts, which need a test set and a cross-validated "
             "calibration. Give those, or leave it out."
@@ -83,24 +85,24 @@ def report(model: Model, path: PathLike, test: xr.DataArray | None = None, lab_e
 
 
 def data_section(model: Model) -> Iterator[str]:
-    training, origin = model.training, model.training.origin
+    training, origin = inside(model).training, inside(model).training.origin
     counts = {"spectra": len(training), "specimens": training.samples.n_specimens}
     counts |= {"left out for want of a reference value": origin.n_missing, "excluded": len(origin.excluded)}
     yield facts(counts | {"signal": model.axis.signal or "not stated"})
     yield from excluded(origin.excluded)
-    values = model.target.reference(training.samples.columns)
+    values = inside(model).target.reference(training.samples.columns)
     if model.classes is not None:
         yield table(pd.Series(values).value_counts().sort_index().rename_axis("class").to_frame("spectra"))
-    elif model.target.names:
-        spread = pd.DataFrame(values, columns=list(model.target.names)).agg(["min", "mean", "max", "std"])
+    elif model.targets:
+        spread = pd.DataFrame(values, columns=list(model.targets)).agg(["min", "mean", "max", "std"])
         yield table(spread.T.rename(columns={"std": "SD"}).rename_axis("reference values"))
     if not models.has_spectra(model):
         yield paragraph("The model was saved without its spectra, so the figures that need them are absent.")
 
 
 def recipe_section(model: Model) -> Iterator[str]:
-    yield facts({"takes": repr(model.axis), "models": repr(model.chain.end)})
-    steps = [describe((step,)) for step in model.chain.steps]
+    yield facts({"takes": repr(model.axis), "models": repr(inside(model).chain.end)})
+    steps = [describe((step,)) for step in model.recipe]
     yield items(steps) if steps else paragraph("The spectra are not preprocessed.")
 
 
@@ -110,16 +112,16 @@ def figure_section(model: Model) -> Iterator[str]:
         yield from (picture(chart, simulated) for chart in views[name](model))
 
 
-def test_section(model: Model, test: xr.DataArray, lab_error: Any) -> Iterator[str]:
+def test_section(model: Model, test: xr.DataArray, lab_error: LabError) -> Iterator[str]:
     simulated = is_simulated([model, test])
-    if not model.target.names:
+    if not model.targets:
         prediction = model.predict(test)
         yield facts(
             {"spectra": prediction["outlier"].size, "flagged as outliers": int(prediction["outlier"].sum())}
         )
         yield paragraph("This model has no target, so there are no verdicts.")
         return
-    if model.scheme is None:
+    if inside(model).scheme is None:
         evaluation = model.evaluate(test)
         yield paragraph(
             "There are no verdicts: they need a cross-validated error, and the model has cv=None."
@@ -159,11 +161,11 @@ def paragraph(text: str) -> str:
     return f"<p>{escape(text)}</p>"
 
 
-def items(texts: Any) -> str:
+def items(texts: Sequence[str]) -> str:
     return "<ol>" + "".join(f"<li>{escape(text)}</li>" for text in texts) + "</ol>"
 
 
-def facts(values: dict[str, Any]) -> str:
+def facts(values: Mapping[str, object]) -> str:
     rows = (
         f"<tr><th>{escape(name)}</th><td>{escape(show(value))}</td></tr>" for name, value in values.items()
     )

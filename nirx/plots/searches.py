@@ -8,14 +8,14 @@ import pandas as pd
 import xarray as xr
 
 from nirx.core.axes import Axis
-from nirx.models.lssvm import LSSVMModel
+from nirx.methods import AveragedModel, LSSVMModel
+from nirx.models.model import inside
 from nirx.numerics.arrays import Array
 from nirx.plots import arrays, marks, models
 from nirx.plots.charts import Chart
 from nirx.plots.colors import GREY, Coloring, Columns, span
 from nirx.plots.dispatch import Drawing, draws, pick
 from nirx.plots.spectra import AXIS_LABELS, along_axis, spectra, worded
-from nirx.selection.calibrate import AveragedModel
 from nirx.selection.ica import ICA
 from nirx.selection.intervals import IntervalSearch
 from nirx.selection.optimize import Optimization
@@ -26,7 +26,7 @@ COLOR_RANGE = 3  # times the least error; the hopeless corners of a surface woul
 
 @models.views_of.register
 def lssvm_views(model: LSSVMModel) -> dict[str, Drawing]:
-    return ({} if model.fit.search is None else {"surface": surface}) | models.common_views(model)
+    return ({} if inside(model).fit.search is None else {"surface": surface}) | models.common_views(model)
 
 
 def surface(model: LSSVMModel) -> list[Chart]:

@@ -1,7 +1,7 @@
 """Steps that change the grid or the unit. Spectra are still raw after them."""
 
 from dataclasses import field, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import xarray as xr
@@ -10,18 +10,18 @@ from nirx.core.axes import Axis
 from nirx.core.chain import Chain
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, Remedy, check_choice
-from nirx.core.records import record
+from nirx.core.records import frozen, record
 from nirx.core.samples import Samples
 from nirx.core.steps import Kernel, Step
 from nirx.numerics import filters, grids
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy
 
 FULL_SCALE = {"reflectance": 1, "transmittance": 1, "reflectance_percent": 100, "transmittance_percent": 100}
 
 type Bands = tuple[tuple[float, float], ...]
 
 
-def as_bands(bands: Any) -> Bands:
+def as_bands(bands: object) -> Bands:
     """Pairs of numbers, however nested, as sorted (low, high) pairs."""
     try:
         pairs = np.array(bands, dtype=float)
@@ -46,7 +46,7 @@ def channels_in(bands: Bands, axis: Axis) -> Array:
     return np.flatnonzero(chosen)
 
 
-@record
+@frozen
 class Selection(Step):
     """A step that keeps the channels that its `channels` names."""
 
@@ -61,15 +61,14 @@ class Selection(Step):
         return lambda X: X.take(channels, axis=1)
 
 
-@record
+@record("select_bands")
 class SelectBands(Selection):
     """Keep the channels inside the given bands, both ends included. `chosen` says if a selector chose them."""
 
-    verb = "select_bands"
     converts = True
 
     bands: Bands = ((-np.inf, np.inf),)
-    chosen: Any = field(default=None, kw_only=True)
+    chosen: Any = field(default=None, kw_only=True)  # a Chosen, from the selectors above this layer
 
     @property
     def learns(self) -> bool:
@@ -83,7 +82,7 @@ class SelectBands(Selection):
     def linear(self) -> bool:  # type: ignore[override]
         return not self.learns
 
-    def has_seen(self, samples: Samples, source: Any = None, done: Chain | None = None) -> Array:
+    def has_seen(self, samples: Samples, source: MaybeLazy | None = None, done: Chain | None = None) -> Array:
         if self.learns and samples.targets:
             return self.chosen.saw(samples, source, done)
         return super().has_seen(samples)
@@ -106,16 +105,15 @@ class SelectBands(Selection):
         return f"select_bands({', '.join(f'({low:.10g}, {high:.10g})' for low, high in self.bands)})"
 
 
-@record
+@record("resample")
 class Resample(Step):
     """Interpolate onto another grid: that of a model or of other spectra, given positions, or a step size."""
 
-    verb = "resample"
     linear = True
     converts = True
 
     to: Any = 1.0
-    method: str = "cubic"
+    method: Literal["cubic", "linear"] = "cubic"
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, ("cubic", "linear"))
@@ -162,11 +160,10 @@ class Resample(Step):
         return lambda X: filters.apply(X, pieces)[:, :: -1 if flip else 1]
 
 
-@record
+@record("to_wavenumber")
 class ToWavenumber(Step):
     """Label the same channels in cm-1."""
 
-    verb = "to_wavenumber"
     linear = True
     converts = True
     unit: ClassVar[str] = "wavenumber"
@@ -174,23 +171,21 @@ class ToWavenumber(Step):
     def axis_after(self, axis: Axis) -> Axis:
         return axis.converted(self.unit)
 
-    def kernel(self, axis: Axis) -> Kernel:
-        return lambda X: X if axis.name == self.unit else X[:, ::-1]
+    def apply(self, X: Array, axis: Axis) -> Array:
+        return X if axis.name == self.unit else X[:, ::-1]
 
 
-@record
+@record("to_wavelength")
 class ToWavelength(ToWavenumber):
     """Label the same channels in nm."""
 
-    verb = "to_wavelength"
     unit = "wavelength"
 
 
-@record
+@record("to_absorbance")
 class ToAbsorbance(Step):
     """log10(1/R) or log10(1/T). `signal` says what the values are when the spectra do not."""
 
-    verb = "to_absorbance"
     reads_signal = True
     converts = True
     trouble = "has a zero or negative value, which has no logarithm (select_bands can cut out a noisy end)"

@@ -2,7 +2,6 @@
 
 import re
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
@@ -24,11 +23,10 @@ BASELINES = (
 )
 
 
-@record
+@record("savgol")
 class SavGol(Step):
     """Savitzky-Golay smoothing or derivative, per unit of the axis."""
 
-    verb = "savgol"
     linear = True
 
     window: int = 11
@@ -74,14 +72,12 @@ class SavGol(Step):
         return lambda X: filters.apply(X, pieces)
 
 
-@record
+@record("baseline")
 class Baseline(Step):
     """Subtract a baseline estimated by pybaselines."""
 
-    verb = "baseline"
-
     method: str = "asls"
-    options: dict[str, Any] | None = None
+    options: dict[str, object] | None = None
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, BASELINES)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from nirx.core.axes import Axis, check_signal
 from nirx.core.chain import Chain
@@ -17,14 +17,14 @@ from nirx.core.records import record
 from nirx.core.rows import Rows
 from nirx.core.spectra import spectra
 from nirx.core.steps import Step, describe
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy
 
 LEAST_LIKENESS = 0.5  # a correlation; scatter alone leaves one above 0.9
 ROWS_COMPARED = 200
 LABEL_IT = Remedy("Give the reference raw, as a labelled spectrum such as cal.mean('sample')")
 
 
-@record
+@record("reference")
 class Reference:
     """`values` are as given. Without an axis they are in the order of the spectra, which `order` sorts."""
 
@@ -34,7 +34,7 @@ class Reference:
     order: Array | None = None
 
     @classmethod
-    def of(cls, given: Any) -> Reference:
+    def of(cls, given: ArrayLike) -> Reference:
         if isinstance(given, str):
             raise NirxError(f"The reference is a spectrum, not {given!r}. Leave it out to use the mean.")
         if isinstance(given, pd.Series | pd.DataFrame):
@@ -58,7 +58,7 @@ class Reference:
             order = np.arange(len(self.values))[:: -1 if order[0] > order[-1] else 1]
         return replace(self, order=order)
 
-    def after(self, done: Chain, X: Any) -> Array:
+    def after(self, done: Chain, X: MaybeLazy) -> Array:
         """The reference at the end of the steps `done`, where the spectra X are."""
         own, wanted = ([step for step in steps if not step.converts] for steps in (self.steps, done.steps))
         if len(own) > len(wanted) or not all(a.same_settings(b) for a, b in zip(own, wanted)):

@@ -1,7 +1,7 @@
 """Steps that remove offset, tilt and scale."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from nirx.numerics import scatter
 from nirx.numerics.arrays import Array
 from nirx.preprocessing.reference import Reference
 
+type Offset = Literal["min", "mean", "first"]
+type Norm = Literal["vector", "mean", "area", "range", "minmax"]
+
 
 def check_channels(step: Step, axis: Axis, least: int) -> None:
     if len(axis) < least:
@@ -29,11 +32,10 @@ def mean_spectrum(X: Array) -> Array:
         return np.asarray(X.mean(axis=0, dtype=float))
 
 
-@record
+@record("snv")
 class SNV(Step):
     """Standard normal variate: each spectrum less its mean, over its standard deviation."""
 
-    verb = "snv"
     trouble = "is flat"
 
     def kernel(self, axis: Axis) -> Kernel:
@@ -41,14 +43,13 @@ class SNV(Step):
         return scatter.snv
 
 
-@record
+@record("msc")
 class MSC(Step):
     """Multiplicative scatter correction towards a reference, by default the mean spectrum."""
 
-    verb = "msc"
     trouble = "is flat, or has nothing of the reference's shape"
 
-    reference: Any = None
+    reference: Any = None  # a spectrum, which is kept as a Reference
 
     def __post_init__(self) -> None:
         if not isinstance(self.reference, Reference | None):
@@ -89,11 +90,9 @@ class MSC(Step):
         return lambda X: scatter.msc(X, weights, basis)
 
 
-@record
+@record("emsc")
 class EMSC(MSC):
     """Extended MSC, with a polynomial baseline in place of the constant one."""
-
-    verb = "emsc"
 
     order: int = 2
 
@@ -106,11 +105,10 @@ class EMSC(MSC):
         return self.order
 
 
-@record
+@record("detrend")
 class Detrend(Step):
     """Subtract each spectrum's least-squares polynomial."""
 
-    verb = "detrend"
     linear = True
 
     order: int = 2
@@ -124,32 +122,28 @@ class Detrend(Step):
         return lambda X: scatter.detrend(X, basis)
 
 
-@record
+@record("remove_offset")
 class RemoveOffset(Step):
     """Subtract each spectrum's minimum, mean or first channel."""
 
-    verb = "remove_offset"
-
-    kind: str = "min"
+    kind: Offset = "min"
 
     def __post_init__(self) -> None:
         check_choice("kind", self.kind, ("min", "mean", "first"))
 
-    def kernel(self, axis: Axis) -> Kernel:
+    def apply(self, X: Array, axis: Axis) -> Array:
         if self.kind == "first":
-            return lambda X: X - X[:, :1]
-        level: Any = np.min if self.kind == "min" else np.mean
-        return lambda X: X - level(X, axis=1, keepdims=True)
+            return X - X[:, :1]
+        return X - (X.min(axis=1) if self.kind == "min" else X.mean(axis=1))[:, None]
 
 
-@record
+@record("normalize")
 class Normalize(Step):
     """Divide each spectrum by its length, mean, area or range, or scale it to between 0 and 1."""
 
-    verb = "normalize"
     trouble = "is flat or has a size of zero"
 
-    kind: str = "vector"
+    kind: Norm = "vector"
 
     def __post_init__(self) -> None:
         if self.kind in ("min-max", "min_max"):
@@ -161,19 +155,14 @@ class Normalize(Step):
         return lambda X: scatter.normalize(X, self.kind, widths)
 
 
-@record
+@record("center")
 class Center(Step):
     """Subtract the mean spectrum."""
 
-    verb = "center"
-    linear = True
+    linear = takes_lazy = True
 
-    @property
-    def learns(self) -> bool:
-        return True
-
-    def learn(self, X: Array, axis: Axis, samples: Samples | None) -> Array:
+    def learn(self, X: Array, y: Array | None, axis: Axis) -> Array:
         return mean_spectrum(X)
 
-    def kernel(self, axis: Axis) -> Kernel:
-        return lambda X: X - self.learned
+    def apply(self, X: Array, axis: Axis) -> Array:
+        return X - self.learned

@@ -6,16 +6,17 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import fields
 from numbers import Integral
-from typing import Any
+from typing import Literal, Protocol
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from nirx.core.counts import check_count, check_seed
 from nirx.core.errors import NirxError, Remedy, check_choice, counted
 from nirx.core.frames import ids_in
-from nirx.core.records import record
+from nirx.core.records import frozen, record, stored
 from nirx.core.rows import Rows
 from nirx.core.samples import MOST_CLASSES, Samples, codes, strata
 from nirx.numerics.arrays import Array
@@ -24,7 +25,17 @@ from nirx.numerics.groups import Fold, first_rows, members, merge
 from nirx.sampling.splits import METHODS, allocate, test_rows
 
 
-def units_of(X: Any, groups: Any) -> Array:
+class Splits(Protocol):
+    """A splitter of scikit-learn's kind."""
+
+    def split(self, X: Array, y: Array | None, groups: Array, /) -> Iterator[tuple[Array, Array]]: ...
+
+
+type CV = int | Literal["loo", "venetian"] | Splits | None
+type Scheme = Splits | SavedFolds | None
+
+
+def units_of(X: Array, groups: ArrayLike | None) -> Array:
     """Rows that scikit-learn's `groups`, a `specimen` coordinate or equal spectra tie together."""
     if isinstance(X, xr.DataArray) and X.dims[:1] != ("sample",) and "sample" in X.dims:
         raise NirxError(
@@ -43,7 +54,7 @@ def units_of(X: Any, groups: Any) -> Array:
     return units if groups is None else merge(units, codes(np.asarray(groups)))
 
 
-@record
+@frozen
 class Splitter:
     def held_out(self, layers: Array) -> list[Array]:
         """The specimens that each fold holds out, given the stratum of each specimen."""
@@ -57,14 +68,18 @@ class Splitter:
             chosen = [np.concatenate([rows[unit] for unit in part]) for part in chosen]
         return [Fold(test, test) for test in map(np.sort, chosen)]
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
+    def split(
+        self, X: Array, y: Array | None = None, groups: Array | None = None
+    ) -> Iterator[tuple[Array, Array]]:
         """Training and test rows, as in scikit-learn. A `y` of classes is stratified."""
         y = None if y is None else np.asarray(y)
         classes = y is not None and y.ndim == 1 and y.dtype.kind != "f" and len(set(y)) <= MOST_CLASSES
         for fold in self.folds(units_of(X, groups), strata(y) if y is not None and classes else None):
             yield fold.train(len(X)), fold.test
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(
+        self, X: Array | None = None, y: Array | None = None, groups: Array | None = None
+    ) -> int:
         if X is None and not hasattr(self, "n_splits"):
             raise NirxError("The number of folds depends on the data. Pass X.")
         return getattr(self, "n_splits") if X is None else sum(1 for _ in self.split(X, y, groups))  # noqa: B009
@@ -82,7 +97,7 @@ def deal(order: Array, layers: Array, n_folds: int) -> list[Array]:
     return [order[fold::n_folds] for fold in range(min(n_folds, len(order)))]
 
 
-@record
+@record("k_fold")
 class KFold(Splitter):
     """Shuffled folds of equal size. `stratify` names a coordinate; classes are stratified without it."""
 
@@ -98,7 +113,7 @@ class KFold(Splitter):
         return deal(np.random.default_rng(self.seed).permutation(len(layers)), layers, self.n_splits)
 
 
-@record
+@record("venetian_blinds")
 class VenetianBlinds(Splitter):
     """Every n-th specimen in the order of the rows."""
 
@@ -112,7 +127,7 @@ class VenetianBlinds(Splitter):
         return deal(np.arange(len(layers)), layers, self.n_splits)
 
 
-@record
+@record("leave_one_out")
 class LeaveOneOut(Splitter):
     """One specimen at a time."""
 
@@ -120,7 +135,7 @@ class LeaveOneOut(Splitter):
         return list(np.arange(len(layers))[:, None])
 
 
-@record
+@record("monte_carlo")
 class MonteCarlo(Splitter):
     """Many random splits, each holding out `test_size` of the specimens (Xu and Liang, 2001)."""
 
@@ -148,7 +163,7 @@ class MonteCarlo(Splitter):
         ]
 
 
-@record
+@record("split")
 class Split(Splitter):
     """One split by a method of `da.nir.split`, for scikit-learn."""
 
@@ -159,7 +174,9 @@ class Split(Splitter):
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
+    def split(
+        self, X: Array, y: Array | None = None, groups: Array | None = None
+    ) -> Iterator[tuple[Array, Array]]:
         y = None if y is None else np.asarray(y)
         classes = y if y is not None and y.dtype.kind not in "fiu" else None
         test = test_rows(
@@ -167,35 +184,45 @@ class Split(Splitter):
         )
         yield np.flatnonzero(~test), np.flatnonzero(test)
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(
+        self, X: Array | None = None, y: Array | None = None, groups: Array | None = None
+    ) -> int:
         return 1
 
 
-@record
+@record("saved_folds")
 class SavedFolds:
     """The folds that another library's splitter made, which fit only the rows that it saw."""
 
-    tests: tuple[Array, ...]
-    outs: tuple[Array, ...]
+    tests: Array = stored("test")  # rows, fold after fold
+    n_tests: Array = stored("fold")
+    outs: Array = stored("out")
+    n_outs: Array = stored("fold")
     n_rows: int
     name: str
 
     @classmethod
     def of(cls, folds: list[Fold], n_rows: int, name: str) -> SavedFolds:
-        return cls(tuple(fold.test for fold in folds), tuple(fold.out for fold in folds), n_rows, name)
+        tests, outs = zip(*folds)
+        n_tests, n_outs = np.array([(len(fold.test), len(fold.out)) for fold in folds]).T
+        return cls(np.concatenate(tests), n_tests, np.concatenate(outs), n_outs, n_rows, name)
 
     def folds(self, n_rows: int) -> list[Fold]:
         if n_rows != self.n_rows:
             raise NirxError(
                 f"This needs new folds, and only those of {self.name} were saved. Fit the model again."
             )
-        return list(map(Fold, self.tests, self.outs))
+        tests, outs = (
+            np.split(self.tests, np.cumsum(self.n_tests)),
+            np.split(self.outs, np.cumsum(self.n_outs)),
+        )
+        return list(map(Fold, tests[:-1], outs[:-1]))
 
     def __repr__(self) -> str:
         return self.name
 
 
-def splitter(cv: Any, seed: int) -> Any:
+def splitter(cv: CV, seed: int) -> Scheme:
     """What `cv=` stands for."""
     check_seed(seed)
     if isinstance(cv, Integral):
@@ -210,7 +237,7 @@ def splitter(cv: Any, seed: int) -> Any:
     )
 
 
-def make_folds(cv: Any, samples: Samples, X: Array, y: Array | None, classes: bool) -> list[Fold]:
+def make_folds(cv: Scheme, samples: Samples, X: Array, y: Array | None, classes: bool) -> list[Fold]:
     if cv is None:
         return []
     if samples.n_groups < 2 or samples.n_specimens < 3:
@@ -228,7 +255,7 @@ def make_folds(cv: Any, samples: Samples, X: Array, y: Array | None, classes: bo
     return foreign_folds(cv, X, y, samples.groups)
 
 
-def foreign_folds(cv: Any, X: Array, y: Array | None, units: Array) -> list[Fold]:
+def foreign_folds(cv: Splits, X: Array, y: Array | None, units: Array) -> list[Fold]:
     """Another library's splitter. If it would part replicates, it splits the specimens instead."""
     try:
         for rows, unit in ((np.arange(len(units)), np.arange(len(units))), (first_rows(units), units)):

@@ -13,15 +13,18 @@ import pandas as pd
 from nirx.core.axes import Axis
 from nirx.core.chain import Chain
 from nirx.core.errors import NirxError, Remedy
-from nirx.core.records import record
-from nirx.core.samples import Samples, codes
+from nirx.core.records import record, stored
+from nirx.core.samples import Samples, Task, codes
 from nirx.core.steps import Step, describe, n_shared
+from nirx.core.targets import with_known_references
+from nirx.models.folds import Folds
 from nirx.models.training import Training
 from nirx.numerics import grids, groups
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy
 from nirx.numerics.fingerprints import find, fingerprint
 from nirx.preprocessing import SelectBands
 from nirx.sampling.folds import KFold, Splitter
+from nirx.selection.selector import TargetSelector
 
 AS_NUMBERS = Remedy("To take the bands as given, make them plain numbers", verb="bands.fixed()")
 
@@ -47,24 +50,25 @@ def bands_of(chosen: Array, axis: Axis) -> Bands:
     )
 
 
-@record
+@record("choice")
 class Choice:
     """How a selector chose its `n_bands`, and from which rows: their ids, reference values and fingerprints."""
 
-    selector: Any
-    scheme: Splitter
-    chain: Chain
-    targets: tuple[str, ...]
-    task: str
-    group: str | None
-    n_bands: int
-    ids: Array
-    references: tuple[Array, ...]
-    n_steps: int  # of the chain, before the fingerprints were taken
-    fingerprints: Array
+    selector: TargetSelector
+    scheme: Splitter = stored(name="splitter")
+    chain: Chain = stored(name="recipe")
+    targets: tuple[str, ...] = stored()
+    task: Task = stored()
+    group: str | None = stored()
+    n_bands: int = stored()
+    ids: Array = stored("sample")
+    references: tuple[Array, ...] = stored()
+    n_steps: int = stored()  # of the chain, before the fingerprints were taken
+    fingerprints: Array = stored("sample", "projection")
 
     @classmethod
-    def of(cls, selector: Any, training: Training, scheme: Any, n_bands: int) -> Choice:
+    def of(cls, selector: TargetSelector, folds: Folds, n_bands: int) -> Choice:
+        training, scheme = folds.training, folds.scheme
         names, samples = training.target.names, training.samples
         return cls(
             selector,
@@ -85,7 +89,7 @@ class Choice:
         recipe = f"recipe=nirx.Recipe().{describe((*self.chain.steps, self.selector))}"
         return Remedy("Start from the raw spectra, and let each fold choose", verb=recipe)
 
-    def remaining(self, X: Any, done: Chain) -> tuple[Any, Chain] | None:
+    def remaining(self, X: MaybeLazy, done: Chain) -> tuple[MaybeLazy, Chain] | None:
         """Spectra after `done`, and the selector's own steps that they still need; None if they are past that."""
         if n_shared(done.steps, self.chain.steps) < len(done):
             return None
@@ -93,7 +97,7 @@ class Choice:
         channels = done.end.find(rest.axis)
         return None if channels is None else (X[:, channels], rest)
 
-    def saw(self, samples: Samples, X: Any = None, done: Chain | None = None) -> Array:
+    def saw(self, samples: Samples, X: MaybeLazy | None = None, done: Chain | None = None) -> Array:
         """A mask of the rows that the selector saw, by their spectra or by their ids and reference values."""
         found = np.zeros(len(samples), dtype=bool)
         remaining = None if done is None or len(done) > self.n_steps else self.remaining(X, done)
@@ -116,7 +120,7 @@ class Choice:
         rows = pd.Series(np.arange(len(self.ids)), self.ids)
         return rows[~rows.index.duplicated()].reindex(samples.ids, fill_value=-1).to_numpy()
 
-    def again(self, X: Any, done: Chain, samples: Samples) -> Bands:
+    def again(self, X: MaybeLazy, done: Chain, samples: Samples) -> Bands:
         """The bands that the selector chooses from these rows alone."""
         remaining, partner, columns = self.remaining(X, done), self.partners(samples), samples.columns
         if remaining is None or not (set(self.targets) <= set(columns) or (partner >= 0).all()):
@@ -134,8 +138,9 @@ class Choice:
             samples = replace(samples, groups=groups.merge(samples.groups, codes(columns[str(self.group)])))
         before = Chain(self.chain.axis, self.chain.steps[: len(done)])
         steps = tuple(step.for_fold(X, before, samples) for step in rest.steps)
-        training = Training.plain(X, rest.axis, samples, None, None).then(steps)
-        return bands_of(self.selector.mask(training, self.scheme), training.chain.end)
+        rows, known, target = with_known_references(samples, "Choosing bands")
+        training = Training.plain(X[rows], rest.axis, known, target).then(steps)
+        return bands_of(self.selector.mask(Folds(training, self.scheme)), training.chain.end)
 
 
 class Edge(float):
@@ -145,22 +150,22 @@ class Edge(float):
     place: int  # among all the ends of that choice, in order
 
 
-def remembering(bands: Bands, selector: Any, training: Training, scheme: Any) -> Bands:
-    choice = Choice.of(selector, training, scheme, len(bands))
+def remembering(bands: Bands, selector: TargetSelector, folds: Folds) -> Bands:
+    choice = Choice.of(selector, folds, len(bands))
     edges = [Edge(end) for band in bands for end in band]
     for place, edge in enumerate(edges):
         edge.choice, edge.place = choice, place
     return Bands(zip(edges[::2], edges[1::2]))
 
 
-def ends_in(bands: Any) -> list[Any]:
+def ends_in(bands: object) -> list[Any]:
     """The numbers of bands, however nested."""
     if isinstance(bands, Iterable) and not isinstance(bands, str) and getattr(bands, "shape", None) != ():
         return [end for band in bands for end in ends_in(band)]
     return [bands]
 
 
-def check_fixed(bands: Any, cause: str, *remedies: Remedy) -> None:
+def check_fixed(bands: object, cause: str, *remedies: Remedy) -> None:
     """Refuse chosen bands where no fold can choose them again."""
     for end in ends_in(bands):
         if isinstance(end, Edge):
@@ -171,7 +176,7 @@ def check_fixed(bands: Any, cause: str, *remedies: Remedy) -> None:
             )
 
 
-@record
+@record("chosen_bands")
 class Chosen:
     """Where each end of some bands came from: a number, or the position of a choice and a place in it."""
 
@@ -179,7 +184,7 @@ class Chosen:
     ends: tuple[float | tuple[int, int], ...]
 
     @classmethod
-    def of(cls, bands: Any) -> Self | None:
+    def of(cls, bands: object) -> Self | None:
         ends = ends_in(bands)
         choices = tuple(dict.fromkeys(end.choice for end in ends if isinstance(end, Edge)))
         origins = (
@@ -190,10 +195,10 @@ class Chosen:
     def n_shared(self, steps: tuple[Step, ...]) -> int:
         return min(n_shared(steps, choice.chain.steps) for choice in self.choices)
 
-    def saw(self, samples: Samples, X: Any = None, done: Chain | None = None) -> Array:
+    def saw(self, samples: Samples, X: MaybeLazy | None = None, done: Chain | None = None) -> Array:
         return np.any([choice.saw(samples, X, done) for choice in self.choices], axis=0)
 
-    def again(self, X: Any, done: Chain, samples: Samples) -> list[Any]:
+    def again(self, X: MaybeLazy, done: Chain, samples: Samples) -> list[tuple[float, ...]]:
         """All of a selector's bands stand for all that it chooses now; a part, for those at the same places."""
         found = [np.ravel(choice.again(X, done, samples)) for choice in self.choices]
         pairs, bands = list(zip(self.ends[::2], self.ends[1::2])), []
@@ -212,5 +217,5 @@ class Chosen:
         return bands + [tuple(map(position, pair)) for pair in pairs]
 
 
-def selection(bands: Any) -> SelectBands:
+def selection(bands: object) -> SelectBands:
     return replace(SelectBands(bands), chosen=Chosen.of(bands))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,9 +11,8 @@ import xarray as xr
 from nirx.core.axes import Axis
 from nirx.core.counts import check_count, check_seed
 from nirx.core.errors import NirxError
-from nirx.core.records import record
+from nirx.core.records import frozen, record
 from nirx.core.results import SIMULATED, Result, Summary
-from nirx.core.samples import Samples
 from nirx.models.space import Space, check_rank
 from nirx.models.training import Training
 from nirx.numerics import grids
@@ -79,11 +77,9 @@ def sensitive(S: Array, n_peaks: int, height: float) -> Array:
     return chosen
 
 
-@record
+@record("ica")
 class SelectIndependent(Selector):
     """Keep the bands at the strongest peaks and valleys of the independent components."""
-
-    verb = "ica"
 
     n: int = 4
     n_peaks: int = 2
@@ -93,14 +89,11 @@ class SelectIndependent(Selector):
     def __post_init__(self) -> None:
         check_count("The number of components", self.n, "components")
 
-    def learn(self, X: Array, axis: Axis, samples: Samples | None) -> Array:
-        X = np.asarray(X, dtype=float)
-        if not np.isfinite(X).all():
-            return np.array([np.nan])  # the caller names the spectrum
+    def learn(self, X: Array, y: Array | None, axis: Axis) -> Array:
         return np.flatnonzero(sensitive(unmix(X, self.n, self.seed)[0], self.n_peaks, self.height))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen
 class ICA(Result):
     """`components` are spectra with unit variance; `scores` says how much of each a sample has."""
 

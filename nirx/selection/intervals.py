@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from nirx.core.axes import Axis
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, check_choice
-from nirx.core.records import record
+from nirx.core.records import frozen, record
 from nirx.core.results import Summary
-from nirx.core.samples import Samples
+from nirx.core.samples import Task
+from nirx.models.folds import Folds
 from nirx.models.training import Training
 from nirx.numerics.arrays import Array
-from nirx.sampling.folds import KFold
+from nirx.sampling.folds import Scheme
 from nirx.selection.bands import Bands, bands_of, remembering
 from nirx.selection.regions import as_error, set_errors
-from nirx.selection.selector import BandSearch, Selector, band_table, show_bands
+from nirx.selection.selector import BandSearch, TargetSelector, band_table, show_bands
 
 
 def equal_intervals(n_channels: int, count: int) -> Array:
@@ -28,27 +27,24 @@ def equal_intervals(n_channels: int, count: int) -> Array:
     return np.arange(n_channels) * count // n_channels == np.arange(count)[:, None]
 
 
-@record
-class SelectIntervals(Selector):
+@record("ipls")
+class SelectIntervals(TargetSelector):
     """Keep the intervals that forward or backward interval PLS chooses."""
-
-    verb = "ipls"
-    supervised = True
 
     target: str | None = None
     n_intervals: int = 20
-    direction: str = "forward"
+    direction: Literal["forward", "backward"] = "forward"
     max_components: int = 10
-    task: str | None = None
+    task: Task | None = None
 
     def __post_init__(self) -> None:
         check_count("n_intervals", self.n_intervals, "intervals", least=2)
         check_count("max_components", self.max_components, "components")
         check_choice("direction", self.direction, ("forward", "backward"))
 
-    def path(self, training: Training, scheme: Any) -> tuple[Array, list[Array], list[float]]:
+    def path(self, folds: Folds) -> tuple[Array, list[Array], list[float]]:
         """The loss of each interval alone and of all together; then the channels and loss after each move."""
-        n_channels, folds = training.in_memory(self.verb).shape[1], training.folds(scheme)
+        n_channels = folds.training.in_memory(self.verb).shape[1]
         if self.n_intervals > n_channels or not folds:
             raise NirxError(
                 f"iPLS needs cv, and no more intervals than the {n_channels} channels. Adjust them."
@@ -56,7 +52,7 @@ class SelectIntervals(Selector):
         intervals = equal_intervals(n_channels, self.n_intervals)
 
         def losses(sets: Array) -> Array:
-            return set_errors(training, sets, folds, self.max_components).min(axis=1)
+            return set_errors(folds, sets, self.max_components).min(axis=1)
 
         alone = losses(np.vstack([intervals, intervals.any(axis=0)]))
         forward = self.direction == "forward"
@@ -76,15 +72,11 @@ class SelectIntervals(Selector):
             found.append(float(trial.min()))
         return alone, sets, found
 
-    def learn(self, X: Array, axis: Axis, samples: Samples | None) -> Array:
-        assert samples is not None
-        return np.flatnonzero(self.mask(Training.plain(X, axis, samples, self.target, self.task), KFold(10)))
-
-    def mask(self, training: Training, scheme: Any) -> Array:
-        return self.path(training, scheme)[1][-1]
+    def mask(self, folds: Folds) -> Array:
+        return self.path(folds)[1][-1]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen
 class IntervalSearch(BandSearch):
     """`intervals` is the error of each interval alone, with its `low` and `high`; `table` lists the moves."""
 
@@ -93,9 +85,9 @@ class IntervalSearch(BandSearch):
     table: pd.DataFrame
 
     @classmethod
-    def of(cls, training: Training, scheme: Any, step: SelectIntervals) -> IntervalSearch:
-        axis = training.chain.end
-        alone, sets, found = step.path(training, scheme)
+    def of(cls, training: Training, scheme: Scheme, step: SelectIntervals) -> IntervalSearch:
+        axis, folds = training.chain.end, Folds(training, scheme)
+        alone, sets, found = step.path(folds)
         name, errors = as_error(alone, training)
         low, high = np.array(
             [axis.values[mask][[0, -1]] for mask in equal_intervals(len(axis), step.n_intervals)]
@@ -105,7 +97,7 @@ class IntervalSearch(BandSearch):
             "low": ("interval", low),
             "high": ("interval", high),
         }
-        bands = [remembering(bands_of(mask, axis), step, training, scheme) for mask in sets]
+        bands = [remembering(bands_of(mask, axis), step, folds) for mask in sets]
         table = pd.DataFrame({"bands": bands, name: as_error(np.array(found), training)[1]})
         intervals = xr.DataArray(errors[:-1], coords, "interval", name)
         return cls(training, scheme, step, intervals, float(errors[-1]), table.rename_axis("move"))

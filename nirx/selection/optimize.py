@@ -1,10 +1,9 @@
 """The search over pretreatments, sets of regions and ranks."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,25 +13,27 @@ from nirx.core.axes import Axis
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, check_choice
 from nirx.core.progress import each
-from nirx.core.records import record
+from nirx.core.records import frozen, record
 from nirx.core.results import Result, Summary
-from nirx.core.steps import Step, describe
+from nirx.methods.pls import PLS, RULES, LatentModel, RankRule, choose_ranks
+from nirx.methods.pretreatments import Pretreatments, Recipes, named
+from nirx.models.apart import ApartModel
+from nirx.models.fit import Fit
+from nirx.models.folds import Folds
 from nirx.models.held_out import CrossValidation
-from nirx.models.latent import PLS, RULES, LatentModel, choose_ranks
-from nirx.models.method import Fit, Method
-from nirx.models.training import Training, steps_of
+from nirx.models.method import Method
+from nirx.models.model import inside
 from nirx.numerics.arrays import Array
-from nirx.numerics.groups import Fold
 from nirx.preprocessing import MSC, SNV, Detrend, Normalize, RemoveOffset, SavGol, SelectBands
 from nirx.preprocessing.conversion import as_bands, channels_in
 from nirx.selection.bands import bands_of, check_fixed, remembering, selection
 from nirx.selection.intervals import equal_intervals
 from nirx.selection.regions import as_error, set_errors
-from nirx.selection.selector import Selector, show_bands
+from nirx.selection.selector import TargetSelector, show_bands
 
 FT_NIR_EDGES = (4250, 4600, 5450, 6100, 7500, 9400)  # cm-1; they part the overtone and combination regions
 
-type Pretreatments = dict[str, tuple[Step, ...]]
+type Regions = int | Sequence[tuple[float, float]] | None
 
 
 def usual_pretreatments(axis: Axis) -> Pretreatments:
@@ -53,31 +54,11 @@ def usual_pretreatments(axis: Axis) -> Pretreatments:
     }
 
 
-def named(pretreatments: Any) -> Pretreatments | None:
-    """Recipes in a list, or in a dict with their names."""
-    if pretreatments is None:
-        return None
-    if not isinstance(pretreatments, Mapping | list | tuple) or not pretreatments:
-        raise NirxError(
-            "Give pretreatments as a list of recipes, such as [nirx.Recipe().snv()], or a dict of them."
-        )
-    check_count("The number of pretreatments", len(pretreatments), "candidates")
-    given = (
-        pretreatments.items() if isinstance(pretreatments, Mapping) else [(None, r) for r in pretreatments]
-    )
-    pairs = [(name, recipe if is_steps(recipe) else steps_of(recipe)) for name, recipe in given]
-    return {describe(steps) if name is None else str(name): steps for name, steps in pairs}
-
-
-def is_steps(given: Any) -> bool:
-    return isinstance(given, tuple) and all(isinstance(step, Step) for step in given)
-
-
-def region_sets(regions: Any, axis: Axis) -> Array:
+def region_sets(regions: Regions, axis: Axis) -> Array:
     """A mask of the channels of each non-empty set of regions."""
     if regions is None and axis.name == "wavenumber" and axis.values[0] <= 4300 and axis.values[-1] >= 9300:
         regions = as_bands(list(pairwise(FT_NIR_EDGES)))
-    if isinstance(regions, tuple):
+    if isinstance(regions, Sequence):
         masks = np.array([np.isin(np.arange(len(axis)), channels_in((band,), axis)) for band in regions])
     else:
         masks = equal_intervals(len(axis), min(regions or 5, len(axis)))
@@ -85,42 +66,41 @@ def region_sets(regions: Any, axis: Axis) -> Array:
     return subsets @ masks > 0
 
 
-@record
-class SelectRegions(Selector):
+@record("regions")
+class SelectRegions(TargetSelector):
     """The best set of regions for one pretreatment. The winner's bands remember it, so that folds can choose again."""
 
-    regions: Any = None
+    regions: Regions = None
     max_components: int = 10
-    rule: str = "parsimonious"
+    rule: RankRule = "parsimonious"
 
-    def scored(self, training: Training, folds: list[Fold]) -> tuple[Array, Array, Array]:
+    def scored(self, folds: Folds) -> tuple[Array, Array, Array]:
         """The mask, the rank and the loss of each set."""
-        sets = region_sets(self.regions, training.chain.end)
-        losses = set_errors(training, sets, folds, self.max_components)
-        ranks = choose_ranks(losses, training, self.rule)
+        sets = region_sets(self.regions, folds.training.chain.end)
+        losses = set_errors(folds, sets, self.max_components)
+        ranks = choose_ranks(losses, folds.training, self.rule)
         return sets, ranks, losses[np.arange(len(sets)), ranks - 1]
 
-    def mask(self, training: Training, scheme: Any) -> Array:
-        sets, ranks, losses = self.scored(training, training.folds(scheme))
+    def mask(self, folds: Folds) -> Array:
+        sets, ranks, losses = self.scored(folds)
         return sets[np.lexsort([ranks, losses])[0]]
 
     def __repr__(self) -> str:
         return "ipls()"  # the nearest step that a recipe has
 
 
-@record
+@record("optimize")
 class Optimize(Method):
     """PLS with the best of several pretreatments and sets of regions."""
 
-    verb = "optimize"
     title = "Optimised PLS"
-    model = LatentModel
+    searches = needs_folds = True
     factorises = False
 
-    regions: Any = None
-    pretreatments: Any = None
+    regions: Regions = None
+    pretreatments: Recipes = None
     max_components: int = 10
-    rule: str = "parsimonious"
+    rule: RankRule = "parsimonious"
     n_jobs: int | None = None
 
     def __post_init__(self) -> None:
@@ -135,28 +115,19 @@ class Optimize(Method):
                 "regions", len(self.regions) if isinstance(self.regions, tuple) else self.regions, "regions"
             )
 
-    def searches(self, training: Training) -> bool:
-        return True
-
-    def fit(self, training: Training, scheme: Any) -> Fit:
-        self.check_scheme(scheme)
-        training.in_memory(self.verb)
-        training = training.with_fixed_bands()
-        folds, pretreatments = (
-            training.folds(scheme),
-            self.pretreatments or usual_pretreatments(training.chain.end),
-        )
-
+    def fit(self, X: Array, y: Array, folds: Folds) -> Fit:
+        training = folds.training.with_fixed_bands()
+        pretreatments = named(self.pretreatments) or usual_pretreatments(training.chain.end)
         selector = SelectRegions(self.regions, self.max_components, self.rule)
 
-        def trials(name: str) -> dict[str, Any] | None:
+        def trials(name: str) -> dict[str, Sequence[object] | Array] | None:
             try:
                 treated = training.then(pretreatments[name])
             except NirxError:
                 if self.pretreatments:
                     raise
                 return None  # a usual pretreatment that these spectra do not allow
-            sets, ranks, losses = selector.scored(treated, folds)
+            sets, ranks, losses = selector.scored(folds.of(treated))
             return {
                 "pretreatment": [name] * len(sets),
                 "bands": [bands_of(mask, treated.chain.end) for mask in sets],
@@ -171,9 +142,9 @@ class Optimize(Method):
         best = table.iloc[0]
         treated = training.then(pretreatments[best["pretreatment"]])
         chosen = treated.then((SelectBands(best["bands"]),))
-        bands = remembering(best["bands"], selector, treated, scheme)
+        bands = remembering(best["bands"], selector, folds.of(treated))
         steps = (*treated.chain.steps[len(training.chain) :], selection(bands))
-        fit = PLS(int(best["n_components"]), self.max_components).fit(chosen, scheme)
+        fit = PLS(int(best["n_components"]), self.max_components).fit(chosen.X, y, folds.of(chosen))
         name, error = as_error(table.pop("loss").to_numpy(), training)
         table = table.assign(bands=table["bands"].map(show_bands), **{name: error})
         search = xr.Dataset(
@@ -182,7 +153,11 @@ class Optimize(Method):
         return replace(fit, search=search, steps=steps, seen=chosen.seen)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+class OptimizedModel(LatentModel, of=Optimize):
+    """The winner of `optimize`."""
+
+
+@frozen
 class Optimization(Result):
     """`best` is the winning model, `table` the ranking by the search's own score, `nested` the honest error."""
 
@@ -190,8 +165,10 @@ class Optimization(Result):
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        models = getattr(self.best, "members", [self.best])
-        tables = {str(model.target): model.fit.search.to_dataframe() for model in models}  # type: ignore[union-attr]
+        best = self.best
+        models = [best[name] for name in best.targets] if isinstance(best, ApartModel) else [best]
+        searches = {model.targets[0]: inside(model).fit.search for model in models}
+        tables = {name: search.to_dataframe() for name, search in searches.items() if search is not None}
         return pd.concat(tables, names=["target"]) if len(tables) > 1 else tables.popitem()[1]
 
     @property
@@ -208,9 +185,9 @@ class Optimization(Result):
 
     def summary(self) -> Summary:
         card = self.best.summary()
-        facts = {"candidates": len(self.table)} | card.facts
+        facts = {"candidates": len(self.table), **card.facts}
         notes = (
             "The table holds the search's own scores. Expect the nested error on new samples.",
             *card.notes,
         )
-        return Summary(f"Search for {self.best.target}", facts, self.table.head(5), notes)
+        return Summary(f"Search for {', '.join(self.best.targets)}", facts, self.table.head(5), notes)

@@ -6,7 +6,8 @@ import numpy as np
 
 from nirx.core.errors import NirxError
 from nirx.models.decision import total_loss
-from nirx.models.latent import most_components
+from nirx.models.folds import Folds
+from nirx.models.loss import row_weights
 from nirx.models.training import Training
 from nirx.numerics import wide
 from nirx.numerics.arrays import Array
@@ -18,13 +19,13 @@ from nirx.numerics.latent import CACHED_VALUES, Engine, Rescaling, fold_batches,
 MOST_GRAM_ROWS = 700
 
 
-def set_errors(training: Training, sets: Array, folds: list[Fold], count: int) -> Array:
+def set_errors(folds: Folds, sets: Array, count: int) -> Array:
     """The mean loss of each mask of channels with 1 to `count` components; infinite past its channels."""
+    training, count = folds.training, folds.most_components(count)
     n_rows = len(training)
-    count = most_components(training, folds, count)
-    rescaling = training.rescaling() if n_rows <= MOST_GRAM_ROWS else None
-    total, weights = np.zeros((len(sets), count)), training.weights(wide.held_out(folds)[1])
-    for X, some in [(rescaling.rows, folds)] if rescaling else training.by_fold(folds):
+    rescaling = folds.rescaling() if n_rows <= MOST_GRAM_ROWS else None
+    total, weights = np.zeros((len(sets), count)), row_weights(training, folds.rows)
+    for X, some in [(rescaling.rows, folds.splits)] if rescaling else folds.by_preprocessing():
         if X.shape[1] != sets.shape[1]:
             raise NirxError(
                 "Bands were already chosen from the data. Search on the spectra from before that step."

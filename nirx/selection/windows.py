@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,36 +12,36 @@ import xarray as xr
 from nirx.core.axes import Axis
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError
-from nirx.core.records import record
+from nirx.core.records import frozen, record
 from nirx.core.results import Summary
-from nirx.core.samples import Samples
-from nirx.models.latent import most_components
+from nirx.core.samples import Task
+from nirx.models.folds import Folds
+from nirx.models.loss import squared_error
 from nirx.models.training import Training
 from nirx.numerics.arrays import Array
 from nirx.numerics.latent import Engine
 from nirx.numerics.statistics import haaland_thomas
 from nirx.numerics.windows import window_rmse
-from nirx.sampling.folds import KFold
+from nirx.sampling.folds import KFold, Scheme
 from nirx.selection.bands import Bands, bands_of, remembering
-from nirx.selection.selector import BandSearch, Selector, band_table
+from nirx.selection.selector import BandSearch, TargetSelector, band_table
 
 SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0)  # of the windows, tried by cross-validation
 MOST_COMPONENTS = 15  # of the model on the joined windows, in that cross-validation
 
 
-@record
-class SelectWindows(Selector):
+@record("moving_window")
+class SelectWindows(TargetSelector):
     """Keep the windows whose RMSE is below `threshold`, or the best `share`, or what cross-validation finds."""
 
-    verb = "moving_window"
-    supervised = True
+    n_folds = 5
 
     target: str | None = None
     width: int = 19
     n_components: int = 5
     threshold: float | None = None
     share: float | None = None
-    task: str | None = None
+    task: Task | None = None
 
     def __post_init__(self) -> None:
         check_count("width", self.width, "channels", least=2)
@@ -76,36 +75,32 @@ class SelectWindows(Selector):
         chosen[self.starts(axis)[good, None] + np.arange(self.width)] = True
         return chosen
 
-    def best_share(self, training: Training, scheme: Any) -> float:
+    def best_share(self, folds: Folds) -> float:
         """The smallest share that is as good as any. Each fold ranks the windows by itself."""
-        folds, axis, losses = training.folds(scheme), training.chain.end, np.zeros((len(SHARES), 1))
-        X, Y, count = (
-            training.in_memory(self.verb),
-            training.Y,
-            most_components(training, folds, MOST_COMPONENTS),
+        training, count, losses = (
+            folds.training,
+            folds.most_components(MOST_COMPONENTS),
+            np.zeros((len(SHARES), 1)),
         )
-        for fold in folds:
+        X, Y, axis = training.in_memory(self.verb), training.Y, training.chain.end
+        for fold in folds.splits:
             rmse = self.rmse(training, fold.train(len(X)))[:, -1]
             engines = (Engine(X.compress(self.covered(rmse, axis, share), axis=1), Y) for share in SHARES)
             response = np.stack([engine.project([fold], count).predictions() for engine in engines], axis=1)
-            losses = losses + training.squared_error(response, fold.test).sum(axis=0)
+            losses = losses + squared_error(training, response, fold.test).sum(axis=0)
         return SHARES[int(haaland_thomas(np.asarray(losses.min(axis=1)), training.samples.n_specimens))]
 
-    def choose(self, training: Training, rmse: Array, scheme: Any) -> Array:
+    def choose(self, folds: Folds, rmse: Array) -> Array:
         by_folds = self.share is None and self.threshold is None
         return self.covered(
-            rmse, training.chain.end, self.best_share(training, scheme) if by_folds else self.share
+            rmse, folds.training.chain.end, self.best_share(folds) if by_folds else self.share
         )
 
-    def learn(self, X: Array, axis: Axis, samples: Samples | None) -> Array:
-        assert samples is not None
-        return np.flatnonzero(self.mask(Training.plain(X, axis, samples, self.target, self.task), KFold(5)))
-
-    def mask(self, training: Training, scheme: Any) -> Array:
-        return self.choose(training, self.rmse(training)[:, -1], scheme)
+    def mask(self, folds: Folds) -> Array:
+        return self.choose(folds, self.rmse(folds.training)[:, -1])
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen
 class MovingWindow(BandSearch):
     """`rmse` is the calibration error of the window around each channel, for each number of components."""
 
@@ -113,7 +108,7 @@ class MovingWindow(BandSearch):
     rmse: xr.DataArray
 
     @classmethod
-    def of(cls, training: Training, scheme: Any, step: SelectWindows) -> MovingWindow:
+    def of(cls, training: Training, scheme: Scheme, step: SelectWindows) -> MovingWindow:
         axis = training.chain.end
         rmse = step.rmse(training)
         centres = axis.coordinate[step.starts(axis) + step.width // 2]
@@ -132,8 +127,10 @@ class MovingWindow(BandSearch):
         step = replace(self.step, threshold=threshold, share=share, n_components=count)
         if count > self.step.n_components:
             raise NirxError(f"Only {self.step.n_components} components were computed. Raise max_components.")
-        chosen = step.choose(self.training, self.rmse.values[:, count - 1], KFold(5))
-        return remembering(bands_of(chosen, self.axis), step, self.training, KFold(5))
+        folds = Folds(self.training, KFold(step.n_folds))
+        return remembering(
+            bands_of(step.choose(folds, self.rmse.values[:, count - 1]), self.axis), step, folds
+        )
 
     @cached_property
     def default_bands(self) -> Bands:

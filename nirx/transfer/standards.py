@@ -4,7 +4,6 @@ import json
 import zlib
 from collections.abc import Sequence
 from dataclasses import field, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, Remedy, check_choice, listing
 from nirx.core.files import PathLike
 from nirx.core.history import STANDARDS, TRANSFERRED, entry, read_history, without_history
-from nirx.core.records import record
+from nirx.core.records import record, stored
 from nirx.core.results import SIMULATED, Result, Summary
 from nirx.core.rows import Rows
 from nirx.core.samples import codes, ids_of, is_missing
@@ -41,17 +40,17 @@ LEAST_STANDARDS = 3
 MOST_HELD_OUT = 200  # standards that are kept for the intervals
 
 
-@record
+@record("standardise")
 class Standardise(Step):
     """x + offset + (x - mean) B. B is `left` times `right`, or a band: `right` from the channels `left` on."""
 
     converts = True
 
     method: str
-    mean: Array
-    offset: Array
-    left: Array
-    right: Array
+    mean: Array = stored("channel")
+    offset: Array = stored("channel")
+    left: Array = stored()
+    right: Array = stored()
     held_out: Standards | None = field(default=None, kw_only=True)
 
     @property
@@ -69,14 +68,20 @@ class Standardise(Step):
         return f"transfer({self.method!r})"
 
 
-@record
+@record("transfer")
 class Transfer(Result):
     """`differences` is the RMS difference of the standards in each channel, `before` and `after`."""
 
-    chain: Chain
-    standards: Array
-    differences: xr.Dataset
-    simulated: bool
+    chain: Chain = stored(name="recipe")
+    standards: Array = stored("standard")
+    differences: xr.Dataset = stored()
+    simulated: bool = stored()
+
+    @property
+    def _step(self) -> Standardise:
+        step = self.chain.steps[-1]
+        assert isinstance(step, Standardise)
+        return step
 
     def apply(self, spectra: xr.DataArray) -> xr.DataArray:
         """Raw spectra of the other instrument, as the primary would have measured them."""
@@ -86,16 +91,13 @@ class Transfer(Result):
         check_raw(rows)
         position, channels = entry(self.chain, rows)
         values, fingerprints = self.chain.tails[position].run_rows(rows, channels)
-        step: Any = self.chain.steps[-1]
-        standards: Any = (
-            []
-            if fingerprints is None
-            else rows.columns()["sample"][find(fingerprints, step.learned) >= 0].astype(str)
-        )
+        step, standards = self._step, []
+        if fingerprints is not None and step.learned is not None:
+            standards = rows.columns()["sample"][find(fingerprints, step.learned) >= 0].astype(str).tolist()
         axis = replace(self.chain.end, signal=self.chain.end.signal or rows.axis.signal)
         described = {
             "by": step.checksum,
-            "standards": list(standards),
+            "standards": standards,
             "axis": axis.name,
             "signal": axis.signal,
         }
@@ -113,10 +115,9 @@ class Transfer(Result):
         return self.differences.to_dataframe()
 
     def summary(self) -> Summary:
-        step: Any = self.chain.steps[-1]
         before, after = (float(rms(self.differences[name].values)) for name in ("before", "after"))
         facts = {
-            "method": METHODS[step.method],
+            "method": METHODS[self._step.method],
             "standards": len(self.standards),
             "axis": repr(self.chain.end),
             "RMS difference of the standards": f"{before:.3g} before, {after:.3g} after",

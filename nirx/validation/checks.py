@@ -1,21 +1,22 @@
 """Whether a calibration holds on new specimens."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from nirx.core.errors import NirxError, Remedy, check_choice
+from nirx.core.records import frozen
 from nirx.core.results import Result, Summary
 from nirx.core.rows import Rows
+from nirx.core.targets import TargetLike, comparable
+from nirx.models.each_target import other_ways
+from nirx.models.evaluating import evaluate, influence
 from nirx.models.evaluation import Evaluation
-from nirx.models.model import Model
+from nirx.models.fitted import Fitted
 from nirx.models.residuals import Pairs
-from nirx.models.targets import comparable
 from nirx.models.transferred import limits_for
 from nirx.validation import classes, values
 from nirx.validation.row import Check, verdict
@@ -25,8 +26,10 @@ USUAL_FLAGGED = 0.1
 LAB_ERROR = "_lab_error"  # ends the name of the coordinate with the laboratory's error for a value
 KEEP_FOLDS = Remedy("Fit the model with cross-validation", argument="cv", values=(10,))
 
+type LabError = float | dict[str, float | None] | None
 
-@dataclass(frozen=True, eq=False, repr=False)
+
+@frozen
 class Validation(Result):
     """`table` has a row for each check: its value, its limit, whether it passed, and what that means.
 
@@ -70,7 +73,9 @@ class Validation(Result):
         )
 
 
-def validate(model: Model, test: xr.DataArray, lab_error: Any, alpha: float, target: Any) -> Validation:
+def validate(
+    model: Fitted, test: xr.DataArray, lab_error: LabError, alpha: float, target: TargetLike | None
+) -> Validation:
     if model.scheme is None:
         raise NirxError(
             "Validation compares with the cross-validated error, and this model has none.", KEEP_FOLDS
@@ -89,13 +94,13 @@ def validate(model: Model, test: xr.DataArray, lab_error: Any, alpha: float, tar
         check_choice("The key of lab_error", name, names)
         if error is not None and not (isinstance(error, Real) and float(error) > 0):
             raise NirxError(f"The laboratory's standard error must be a number above 0, not {error!r}.")
-    evaluation, limits = model.evaluate(test, target=target), limits_for(model, test)
+    evaluation, limits = evaluate(model, test, target=target), limits_for(model, test)
     # The tests share alpha (Bonferroni). That for spectral outliers is the same for every target.
-    each = alpha / (1 + (values.N_TESTS * len(names) if model.classes is None else classes.N_TESTS))
+    each = alpha / (1 + (values.N_TESTS * len(names) if model.target.classes is None else classes.N_TESTS))
     common = [independence(evaluation), spectral_outliers(model, evaluation, each)]
     tables = {}
     for column, name in enumerate(names):
-        if model.classes is None:
+        if model.target.classes is None:
             pairs = Pairs.of(model, evaluation, column)
             n = pairs.n
             own: Iterator[Check] = values.checks(
@@ -107,7 +112,7 @@ def validate(model: Model, test: xr.DataArray, lab_error: Any, alpha: float, tar
             raise NirxError(
                 f"There are too few specimens with a value of {name!r} to validate: {n}.",
                 Remedy(f"Use at least {LEAST_SPECIMENS}"),
-                *model.other_ways,
+                *other_ways(model),
             )
         tables[name] = pd.DataFrame([*own, enough(n), *common]).set_index("check")
     table = pd.concat(tables, names=["target"]) if len(tables) > 1 else tables[name]
@@ -117,9 +122,9 @@ def validate(model: Model, test: xr.DataArray, lab_error: Any, alpha: float, tar
     return Validation(evaluation, table, alpha, tuple(notes))
 
 
-def kept_errors(model: Model, test: xr.DataArray, target: Any) -> dict[str, float]:
+def kept_errors(model: Fitted, test: xr.DataArray, target: TargetLike | None) -> dict[str, float]:
     """The errors that `read` found from duplicate determinations: the test set's, or else the calibration's."""
-    if model.classes is not None or not isinstance(target, str | None):  # nothing is known of an array
+    if model.target.classes is not None or not isinstance(target, str | None):  # nothing is known of an array
         return {}
     errors = {}
     for columns in (model.training.samples.columns, Rows(test).columns()):
@@ -141,16 +146,16 @@ def independence(evaluation: Evaluation) -> Check:
     return verdict("independence", known, 0, not known, "The specimens are new to the model.", seen)
 
 
-def spectral_outliers(model: Model, evaluation: Evaluation, alpha: float) -> Check:
+def spectral_outliers(model: Fitted, evaluation: Evaluation, alpha: float) -> Check:
     """Limits from m specimens flag a share of their like that is itself uncertain, as for the largest of m."""
     from scipy.stats import betabinom
 
     flags, units = evaluation.predictions["outlier"].values, evaluation.specimens
-    if model.classes is not None:  # spectra of other classes should be outliers
-        known = np.isin(*comparable(evaluation.labels()[0], model.classes))
+    if model.target.classes is not None:  # spectra of other classes should be outliers
+        known = np.isin(*comparable(evaluation.labels()[0], model.target.classes))
         flags, units = flags[known], units[known]
     n, m = max(len(np.unique(units)), 1), model.training.samples.n_specimens
-    own = m * model.influence["outlier"].values.mean()
+    own = m * influence(model)["outlier"].values.mean()
     limit = max(betabinom.isf(alpha, n, own + 1, max(m - own, 1)) / n, USUAL_FLAGGED)
     flagged = flags.mean() if len(flags) else 0
     unlike = "Many spectra are unlike the calibration's: another product or instrument?"

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nirx.core.errors import listing
+from nirx.core.targets import comparable
+from nirx.models.evaluating import cross_validation
 from nirx.models.evaluation import Evaluation
-from nirx.models.model import Model
-from nirx.models.targets import comparable
+from nirx.models.fitted import Fitted
 from nirx.numerics.arrays import Array
 from nirx.validation.row import Check, verdict
 
@@ -43,15 +44,15 @@ def positions(labels: Array, classes: Array) -> Array:
     return np.column_stack([labels[:, None] == classes, np.ones(len(labels), dtype=bool)]).argmax(axis=1)
 
 
-def checks(model: Model, evaluation: Evaluation, each: float, alpha: float) -> Iterator[Check]:
-    assert model.classes is not None
-    test = Tally.of(evaluation, model.classes)
-    own = Tally.of(model.cross_validation(model.least_flattered, ""), model.classes)
+def checks(model: Fitted, evaluation: Evaluation, each: float, alpha: float) -> Iterator[Check]:
+    assert model.target.classes is not None
+    test = Tally.of(evaluation, model.target.classes)
+    own = Tally.of(cross_validation(model, model.behind_probabilities, ""), model.target.classes)
     if np.count_nonzero(test.n) > 1:
         yield beats_guessing(test.of_classes(test.n > 0), alpha)
     if (shared := (test.n > 0) & (own.n > 0)).any():
         yield as_promised(test.of_classes(shared), own.of_classes(shared), each)
-    absent, n_classes = model.classes[test.n[:-1] == 0], len(model.classes)
+    absent, n_classes = model.target.classes[test.n[:-1] == 0], len(model.target.classes)
     lacking = f"The test has no specimen of {listing(absent)}."
     yield verdict(
         "classes", n_classes - len(absent), n_classes, not len(absent), "Every class is tested.", lacking

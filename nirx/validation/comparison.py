@@ -1,24 +1,24 @@
 """Whether one model really predicts better than another."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from nirx.core.errors import NirxError, listing
+from nirx.core.records import frozen
 from nirx.core.results import Result, Summary
 from nirx.core.steps import describe
 from nirx.models.evaluation import Evaluation
-from nirx.models.model import Model
+from nirx.models.model import Model, inside
 from nirx.numerics import groups
 from nirx.numerics.arrays import Array
 
 N_FLIPS = 9999
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen
 class Comparison(Result):
     """`table` ranks the models; `p_value` is for the difference from the first."""
 
@@ -69,11 +69,13 @@ def compare(models: Mapping[str, Model] | Sequence[Model], test: xr.DataArray, s
     if not all(isinstance(model, Model) for model in given):
         raise NirxError("compare takes fitted models. Of a search, give its .best or its .model.")
     if not isinstance(models, Mapping):
-        models = {
-            f"{i}: {m.method.title}, {describe(m.chain.steps)}": m for i, m in enumerate(models, start=1)
-        }
+        models = {f"{i}: {m.title}, {describe(m.recipe.steps)}": m for i, m in enumerate(models, start=1)}
     if (
-        len(targets := {(tuple(sorted(model.target.names)), model.target.task) for model in models.values()})
+        len(
+            targets := {
+                (tuple(sorted(model.targets)), inside(model).target.task) for model in models.values()
+            }
+        )
         > 1
     ):
         raise NirxError(

@@ -1,6 +1,6 @@
 """Control charts: whether a calibration still holds, occasion after occasion."""
 
-from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -8,9 +8,13 @@ import xarray as xr
 
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, Remedy, check_choice, counted
+from nirx.core.records import frozen
 from nirx.core.results import Result, Summary
 from nirx.core.samples import codes, ids_of, is_missing, lookup
-from nirx.models.model import Model
+from nirx.models.evaluating import evaluate
+from nirx.models.fitted import Fitted
+from nirx.models.model import Model, inside
+from nirx.models.prediction import predict
 from nirx.models.residuals import Pairs, freedom, level_setters
 from nirx.models.transferred import limits_for
 from nirx.numerics import groups
@@ -22,7 +26,7 @@ from nirx.validation.checks import KEEP_FOLDS
 from nirx.validation.occasions import occasions
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen
 class ControlChart(Result):
     """`values` has a point for each specimen and occasion, in order, under the label of its first scan.
 
@@ -59,7 +63,7 @@ class ControlChart(Result):
 def control_chart(
     model: Model,
     spectra: xr.DataArray,
-    kind: str | None = None,
+    kind: Literal["residuals", "check"] | None = None,
     order: str | None = None,
     baseline: int = 20,
     target: str | None = None,
@@ -70,7 +74,8 @@ def control_chart(
     the predictions for one check sample against their first `baseline` points; it is the default if
     they are all one `specimen`. A point is the mean of one specimen's scans on one occasion.
     """
-    names, columns = model.target.names, table(spectra).columns()
+    fitted, columns = inside(model), table(spectra).columns()
+    names = model.targets
     if model.classes is not None or not names:
         raise NirxError("A control chart needs a model that predicts values.")
     if target is None and len(names) > 1:
@@ -90,22 +95,22 @@ def control_chart(
     kind = kind or ("check" if one_specimen else "residuals")
     check_choice("kind", kind, ("residuals", "check"))
     if kind == "check":
-        return check_chart(model, spectra, target, order, baseline)
+        return check_chart(fitted, spectra, target, order, baseline)
     if target not in columns or is_missing(columns[target]).all():
         raise NirxError(
             f"There are no reference values of {target!r}.",
             Remedy("Chart scans of one check sample", argument="kind", values=("check",)),
         )
-    return residual_chart(model, spectra, target, order)
+    return residual_chart(fitted, spectra, target, order)
 
 
-def residual_chart(model: Model, spectra: xr.DataArray, target: str, order: str | None) -> ControlChart:
+def residual_chart(model: Fitted, spectra: xr.DataArray, target: str, order: str | None) -> ControlChart:
     """The SD is that of a single scan's residual, which the mean of several does not exceed."""
     if model.scheme is None:
         raise NirxError(
             "The limits come from the cross-validated error, and this model has none.", KEEP_FOLDS
         )
-    column, evaluation = model.target.names.index(target), model.evaluate(spectra)
+    column, evaluation = model.target.names.index(target), evaluate(model, spectra)
     limits = limits_for(model, spectra)
     pairs, own = Pairs.of(model, evaluation, column), Pairs.promised(model, limits, column)
     found = one_target(evaluation.predictions, target).isel(sample=pairs.rows)
@@ -121,10 +126,10 @@ def residual_chart(model: Model, spectra: xr.DataArray, target: str, order: str 
 
 
 def check_chart(
-    model: Model, spectra: xr.DataArray, target: str, order: str | None, baseline: int
+    model: Fitted, spectra: xr.DataArray, target: str, order: str | None, baseline: int
 ) -> ControlChart:
     check_count("baseline", baseline, "spectra", least=5)
-    scans = one_target(model.predict(spectra), target)
+    scans = one_target(predict(model, spectra), target)
     # The scans are of one thing whatever their ids, which may name the occasions.
     named = codes(ids_of(table(spectra).columns()))
     units = groups.merge(*(occasions_of(scans, specimens, order) for specimens in (0 * named, named)))

@@ -1,7 +1,7 @@
 """One row of a validation."""
 
 from math import nan
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 
 class Check(NamedTuple):
@@ -14,6 +14,6 @@ class Check(NamedTuple):
 
 
 def verdict(
-    name: str, value: float, limit: float, passed: Any, good: str, bad: str, iso: float = nan
+    name: str, value: float, limit: float, passed: object, good: str, bad: str, iso: float = nan
 ) -> Check:
     return Check(name, float(value), float(limit), float(iso), bool(passed), good if passed else bad)

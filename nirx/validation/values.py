@@ -11,8 +11,8 @@ import numpy as np
 
 from nirx.core.errors import listing
 from nirx.models.evaluation import Evaluation
-from nirx.models.model import Model
-from nirx.models.prediction import Limits
+from nirx.models.fitted import Fitted
+from nirx.models.limits import Limits
 from nirx.models.residuals import Pairs, freedom, level_setters
 from nirx.numerics.arrays import Array
 from nirx.numerics.statistics import MAD_TO_SD, Estimate, rms, tail_weight
@@ -23,7 +23,7 @@ LEAST_COVERED = 0.6  # of the calibration's central 90%
 
 
 def checks(
-    model: Model,
+    model: Fitted,
     limits: Limits,
     evaluation: Evaluation,
     column: int,

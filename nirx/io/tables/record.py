@@ -16,7 +16,8 @@ import numpy as np
 
 from nirx.core.axes import Axis
 from nirx.core.errors import NirxError, Remedy, listing
-from nirx.core.records import pack, unpack
+from nirx.core.packing import pooled, unpooled
+from nirx.core.records import UnknownRecord
 from nirx.io.past import KEPT_ATTRS, Past
 from nirx.io.scans import SIZE_LIMIT
 from nirx.numerics.arrays import Array
@@ -124,22 +125,16 @@ def name_of(text: str) -> str:
 
 def encoded(past: Past) -> str:
     """A line of JSON and then its arrays as float64, compressed and in base 64."""
-    arrays: list[Array] = []
+    stored, numbers = pooled(past.chain)
     kept_attrs = {key: str(past.attrs[key]) for key in KEPT_ATTRS if key in past.attrs}
-    stored = {"chain": pack(past.chain, arrays), "edited": past.edited, "marks": kept_attrs}
-    line = json.dumps(stored | {"sizes": [array.size for array in arrays]}, separators=(",", ":"))
-    numbers = b"".join(array.astype("<f8").tobytes() for array in arrays)
-    return urlsafe_b64encode(zlib.compress(line.encode() + b"\n" + numbers)).decode()
+    line = json.dumps(stored | {"edited": past.edited, "marks": kept_attrs}, separators=(",", ":"))
+    return urlsafe_b64encode(zlib.compress(line.encode() + b"\n" + numbers.astype("<f8").tobytes())).decode()
 
 
 def decoded(text: str) -> Past:
     line, _, numbers = zlib.decompressobj().decompress(urlsafe_b64decode(text), SIZE_LIMIT).partition(b"\n")
     stored = json.loads(line)
-    arrays = np.split(np.frombuffer(numbers, "<f8"), np.cumsum(stored["sizes"], dtype=int))
     try:
-        return Past(unpack(stored["chain"], arrays), stored["edited"], stored["marks"])
-    except (KeyError, TypeError) as error:
-        raise NirxError(
-            f"Its spectra went through a step that this nirx does not know ({error}).",
-            Remedy("Upgrade nirx, or import the module that defines the step"),
-        ) from error
+        return Past(unpooled(stored, np.frombuffer(numbers, "<f8")), stored["edited"], stored["marks"])
+    except UnknownRecord as error:
+        raise error.about("The record of its preprocessing") from None

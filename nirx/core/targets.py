@@ -3,27 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from nirx.core.errors import NirxError, Remedy, check_choice, listing
 from nirx.core.pairing import ID_NAMES
-from nirx.core.records import record
+from nirx.core.records import record, stored
 from nirx.core.rows import Rows
-from nirx.core.samples import MOST_CLASSES, is_missing, lookup
+from nirx.core.samples import MOST_CLASSES, Samples, Task, is_missing, lookup
 from nirx.numerics.arrays import Array
 
-TASKS = ("regression", "classification")
+TASKS: tuple[Task, Task] = ("regression", "classification")
 MOST_LABELS = 200
 UNNAMED = "unnamed target"
 
 type Columns = dict[str, Array]
+type TargetLike = str | Sequence[str] | ArrayLike | pd.DataFrame  # names of coordinates, or the values
+type Label = str | float
+type Decision = Literal["lda", "largest"]
 
 
-def with_target(rows: Rows, given: Any, names: tuple[str, ...] = ()) -> tuple[Columns, tuple[str, ...]]:
+def with_target(
+    rows: Rows, given: TargetLike | None, names: tuple[str, ...] = ()
+) -> tuple[Columns, tuple[str, ...]]:
     """The columns and the names of the target among them. An array is added, under `names` if given."""
     columns = rows.columns()
     if isinstance(given, xr.Dataset):
@@ -68,7 +74,7 @@ def in_order(names: tuple[str, ...], given: Sequence[str]) -> Sequence[str]:
     return names
 
 
-def with_references(rows: Rows, given: Any, names: tuple[str, ...]) -> Columns:
+def with_references(rows: Rows, given: TargetLike | None, names: tuple[str, ...]) -> Columns:
     """The columns of new spectra, with the reference values for a model's `names`."""
     if given is None and names and names[0].startswith(UNNAMED):
         raise NirxError(
@@ -129,7 +135,7 @@ def as_values(column: Array, name: str) -> Array:
     return values
 
 
-def task_of(column: Array, name: str) -> str:
+def task_of(column: Array, name: str) -> Task:
     labels = as_labels(column)
     if labels.dtype.kind in "iu" and 1 < len(distinct := np.unique(labels)) <= MOST_CLASSES:
         raise NirxError(
@@ -139,23 +145,23 @@ def task_of(column: Array, name: str) -> str:
     return "regression" if labels.dtype.kind in "fiu" else "classification"
 
 
-@record
+@record("target")
 class Target:
     """No names for a model without a target. Of two classes, the second is the positive one."""
 
     names: tuple[str, ...] = ()
-    classes: Array | None = None
-    decision: str = "largest"
+    classes: Array | None = stored("class", default=None)
+    decision: Decision = "largest"
 
     @classmethod
     def of(
         cls,
         columns: Columns,
         names: tuple[str, ...],
-        task: str | None,
-        positive: Any = None,
+        task: Task | None,
+        positive: Label | None = None,
         least: int = 2,
-        decision: str = "lda",
+        decision: Decision = "lda",
     ) -> Target:
         name = names[0]
         task = task or task_of(columns[name], name)
@@ -198,7 +204,7 @@ class Target:
         return ", ".join(self.names)
 
     @property
-    def task(self) -> str:
+    def task(self) -> Task:
         return TASKS[self.classes is not None]
 
     @property
@@ -230,3 +236,17 @@ class Target:
     def decide(self, response: Array) -> Array:
         """The position of the class with the largest response."""
         return (response[..., 0] > 0).astype(int) if self.is_binary else response.argmax(axis=-1)
+
+
+def with_known_references(
+    samples: Samples | None, step: str, name: str | None = None, task: Task | None = None
+) -> tuple[Array, Samples, Target]:
+    """For a step that learns from the coordinate `name`, or else the model's targets: the rows that have them all."""
+    if samples is None or not (name or samples.targets):
+        raise NirxError(
+            f"{step} needs reference values.", Remedy("Give it to a model, in a recipe,", argument="recipe")
+        )
+    names, task = ((name,), task) if name else (samples.targets, task or samples.task)
+    rows = np.flatnonzero(np.all([has_reference(samples.columns, (one,)) for one in names], axis=0))
+    known = samples.take(rows)
+    return rows, known, Target.of(known.columns, names, task)

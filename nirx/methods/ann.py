@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import xarray as xr
@@ -10,14 +10,16 @@ import xarray as xr
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, check_choice
 from nirx.core.progress import each
-from nirx.core.records import record
+from nirx.core.records import record, stored
 from nirx.core.rows import Rows
+from nirx.models.assessment import Assessment
+from nirx.models.fit import Fit
+from nirx.models.folds import Folds
 from nirx.models.held_out import HeldOut
-from nirx.models.method import Fit, Method
+from nirx.models.method import Method
 from nirx.models.model import Model
 from nirx.models.prediction import as_variables
 from nirx.models.space import Space, check_rank
-from nirx.models.training import Training
 from nirx.numerics import groups, network
 from nirx.numerics.arrays import Array
 from nirx.sampling.folds import KFold
@@ -30,23 +32,19 @@ MOST_UNKNOWNS = 2500  # a step solves for the fewer of the spectra and the weigh
 MOST_DERIVATIVES = 20_000_000
 
 
-@record
+@record("networks")
 class Networks:
     """Each layer is (restarts, responses, inputs + 1, units); the first takes the centred channels."""
 
     layers: tuple[Array, ...]
-    space: Space
-
-    @property
-    def q_floor(self) -> float:
-        return self.space.q_floor
+    mean: Array = stored("channel")
 
     def responses(self, X: Array) -> Array:
         """(spectra, restarts, responses)."""
-        return np.moveaxis(outputs(self.layers, X - self.space.x_mean), -1, 0)
+        return np.moveaxis(outputs(self.layers, X - self.mean), -1, 0)
 
-    def assess(self, X: Array) -> Array:
-        return self.space.with_response(X, self.responses(X).mean(axis=1))
+    def assess(self, X: Array) -> Assessment:
+        return Assessment(self.responses(X).mean(axis=1))
 
 
 def outputs(layers: tuple[Array, ...], X: Array) -> Array:
@@ -55,39 +53,17 @@ def outputs(layers: tuple[Array, ...], X: Array) -> Array:
     return X[..., 0]
 
 
-@record
-class NetworkModel(Model):
-    def predict_restarts(self, spectra: xr.DataArray) -> xr.DataArray:
-        """The response of each network alone, over `restart`."""
-        rows, networks = Rows(spectra), self.fit.predictor
-        found, _ = self.run(rows, lambda X: networks.responses(X).reshape(len(X), -1))
-        found = found.reshape(*rows.shape, *networks.layers[0].shape[:2])
-        variables = as_variables({"response": found}, (*rows.dims, "restart"), tuple(self.target.responses))
-        return xr.Dataset(variables, rows.coords)["response"]
-
-    def settings(self) -> dict[str, Any]:
-        method: Any = self.method
-        kept = "averaged" if method.keep == "all" else "the best kept"
-        stopping = "Bayesian regularisation" if method.regularisation == "bayesian" else "early stopping"
-        return {
-            "networks": f"{method.restarts} with hidden layers {method.hidden}, {kept}",
-            "training": stopping,
-        }
-
-
-@record
+@record("ann")
 class ANN(Method):
     """Feed-forward networks on principal components, trained by Levenberg-Marquardt."""
 
-    verb = "ann"
     title = "Neural network"
-    model = NetworkModel
 
     hidden: tuple[int, ...] = (10,)
     restarts: int = 20
     seed: int = 0
-    regularisation: str = "bayesian"
-    keep: str = "all"
+    regularisation: Literal["bayesian", "early_stopping"] = "bayesian"
+    keep: Literal["all", "best"] = "all"
     epochs: int = 60
     n_jobs: int | None = None
 
@@ -102,45 +78,47 @@ class ANN(Method):
         check_choice("regularisation", self.regularisation, ("bayesian", "early_stopping"))
         check_choice("keep", self.keep, ("all", "best"))
 
-    def bags(self, training: Training, scheme: Any) -> list[groups.Fold]:
+    def bags(self, folds: Folds) -> list[groups.Fold]:
         """A fold for each restart to leave out; none if there are too few restarts to cover the folds."""
-        folds = training.folds(scheme)
-        if not 0 < len(folds) <= self.restarts:
+        bags, scheme = list(folds.splits), folds.scheme
+        if not 0 < len(bags) <= self.restarts:
             return []
-        while len(folds) < self.restarts:
+        while len(bags) < self.restarts:
             scheme = replace(scheme, seed=scheme.seed + 1) if isinstance(scheme, KFold) else scheme
-            folds += training.folds(scheme)
-        return folds[: self.restarts]
+            bags += Folds(folds.training, scheme).splits
+        return bags[: self.restarts]
 
-    def fit(self, training: Training, scheme: Any) -> Fit:
-        self.check_size(*training.X.shape)
-        X, Y, samples = training.in_memory(self.title), training.Y, training.samples
-        space, bags = Space.monitor(X, Y, samples.n_specimens), self.bags(training, scheme)
+    def fit(self, X: Array, y: Array, folds: Folds) -> Fit:
+        self.check_size(*X.shape)
+        space, bags = Space.monitor(X, y, folds.n_specimens), self.bags(folds)
         X, everyone = X - space.x_mean, np.arange(len(X))
         shared = None if bags else inputs_of(X)
 
-        def restart(number: int) -> tuple[tuple[Array, ...], Array]:
+        def restart(number: int) -> tuple[tuple[Array, ...], Assessment]:
             train, test = (bags[number].train(len(X)), bags[number].test) if bags else (everyone, everyone)
             own, random = X[train], np.random.default_rng([self.seed, number])
-            layers = self.train(own, Y[train], shared or inputs_of(own), samples.groups[train], random)
+            layers = self.train(own, y[train], shared or inputs_of(own), folds.groups[train], random)
             response = outputs(layers, X[test]).T
-            if bags:
-                response = Space.monitor(own, Y[train], samples.n_specimens).with_response(X[test], response)
-            return layers, response
+            if not bags:
+                return layers, Assessment(response)
+            return layers, replace(
+                Space.monitor(own, y[train], folds.n_specimens).assess(X[test]), response=response
+            )
 
         members, found = zip(*each(restart, range(self.restarts), "Networks", self.n_jobs))
         tested = [bag.test for bag in bags] or [everyone] * self.restarts
         if self.keep == "best":
-            errors = [np.square(own[:, : Y.shape[1]] - Y[rows]).mean() for own, rows in zip(found, tested)]
+            errors = [np.square(own.response - y[rows]).mean() for own, rows in zip(found, tested)]
             members = (members[int(np.argmin(errors))],)
-        networks = Networks(tuple(map(np.stack, zip(*members))), space)
+        networks = Networks(tuple(map(np.stack, zip(*members))), space.x_mean)
         # Out-of-bag rows are not new to a band selector or to the choice of the best: nested folds serve then.
-        if not bags or self.keep == "best" or training.is_supervised:
-            return Fit(networks)
+        if not bags or self.keep == "best" or folds.training.is_supervised:
+            return Fit(networks, space)
         rows, codes = np.unique(np.concatenate(tested), return_inverse=True)
-        return Fit(
-            networks, HeldOut(rows, groups.means(np.concatenate(found), codes), f"out of bag, {scheme!r}")
+        mean = Assessment.of_matrix(
+            groups.means(np.vstack([own.as_matrix() for own in found]), codes), y.shape[1]
         )
+        return Fit(networks, space, HeldOut.of(mean, rows, f"out of bag, {folds.scheme!r}"))
 
     def train(
         self, X: Array, Y: Array, inputs: tuple[Array, Array], units: Array, random: np.random.Generator
@@ -183,3 +161,29 @@ def inputs_of(X: Array) -> tuple[Array, Array]:
     check_rank(None, len(space))
     scale = space.tt ** (-EVENING / 2)
     return space.x_mean, space.rotations.T * scale * INPUT_SIZE / np.sqrt(space.tt @ scale**2 / len(X))
+
+
+class NetworkModel(Model, of=ANN):
+    """A model from `ann`."""
+
+    predictor: Networks
+
+    def predict_restarts(self, spectra: xr.DataArray) -> xr.DataArray:
+        """The response of each network alone, over `restart`."""
+        rows, networks = Rows(spectra), self.predictor
+        found = self._fitted.run(rows, lambda X: networks.responses(X).reshape(len(X), -1))
+        found = found.reshape(*rows.shape, *networks.layers[0].shape[:2])
+        variables = as_variables(
+            {"response": found}, (*rows.dims, "restart"), tuple(self._fitted.target.responses)
+        )
+        return xr.Dataset(variables, rows.coords)["response"]
+
+    def _settings(self) -> dict[str, object]:
+        method = self._fitted.method
+        assert isinstance(method, ANN)
+        kept = "averaged" if method.keep == "all" else "the best kept"
+        stopping = "Bayesian regularisation" if method.regularisation == "bayesian" else "early stopping"
+        return {
+            "networks": f"{method.restarts} with hidden layers {method.hidden}, {kept}",
+            "training": stopping,
+        }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -11,14 +11,16 @@ import xarray as xr
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, check_choice
 from nirx.core.progress import each
-from nirx.core.records import record
-from nirx.models.method import Fit, Method
+from nirx.core.records import record, stored
+from nirx.models.assessment import Assessment
+from nirx.models.fit import Fit
+from nirx.models.folds import Folds
+from nirx.models.method import Method, hold_out
 from nirx.models.model import Model
 from nirx.models.space import Space
 from nirx.models.training import Training
 from nirx.numerics import lssvm
 from nirx.numerics.arrays import Array
-from nirx.numerics.groups import Fold
 
 MOST_SPECTRA = 4000  # the kernel has a number for each pair
 MOST_SEARCHED = 1000
@@ -27,74 +29,30 @@ WIDTHS = np.logspace(-1.5, 4.5, 9)  # sigma2 for each channel; autoscaled spectr
 FINE_POINTS = 7
 
 
-@record
+@record("kernel_machine")
 class Machine:
-    mean: Array
-    scale: Array
-    support: Array  # the autoscaled calibration spectra
-    alpha: Array
-    bias: Array
-    gamma: float
-    sigma2: float | None  # None for the linear kernel
-    space: Space
+    mean: Array = stored("channel")
+    scale: Array = stored("channel")
+    support: Array = stored("sample", "channel")  # the autoscaled calibration spectra
+    alpha: Array = stored("sample", "target")
+    bias: Array = stored("target")
+    gamma: float = stored()
+    sigma2: float | None = stored()  # None for the linear kernel
 
-    @property
-    def q_floor(self) -> float:
-        return self.space.q_floor
-
-    def assess(self, X: Array) -> Array:
+    def assess(self, X: Array) -> Assessment:
         D = lssvm.pairs((X - self.mean) * self.scale, self.support, self.sigma2 is None)
-        return self.space.with_response(X, lssvm.kernel(D, self.sigma2) @ self.alpha + self.bias)
+        return Assessment(lssvm.kernel(D, self.sigma2) @ self.alpha + self.bias)
 
 
-@record
-class LSSVMModel(Model):
-    @property
-    def gamma(self) -> float:
-        return float(self.fit.predictor.gamma)
-
-    @property
-    def sigma2(self) -> float | None:
-        return self.fit.predictor.sigma2
-
-    @property
-    def surface(self) -> xr.DataArray:
-        """The search's RMSECV over `sigma2` and `gamma`; for classes, that of the coded response."""
-        if self.fit.search is None:
-            raise NirxError(
-                "gamma and sigma2 were fixed, so nothing was searched. Leave them out, or give arrays."
-            )
-        return self.fit.search["rmsecv"]
-
-    @property
-    def fine_surface(self) -> xr.DataArray | None:
-        """The same around the best point, if a second search ran."""
-        if self.fit.search is None or "fine" not in self.fit.search:
-            return None
-        fine = self.fit.search["fine"].rename("rmsecv")
-        return fine.rename({name: str(name).removeprefix("fine_") for name in fine.dims})
-
-    def settings(self) -> dict[str, Any]:
-        kernel = {"kernel": "linear"} if self.sigma2 is None else {"kernel": "RBF", "sigma2": self.sigma2}
-        searched = self.fit.search is not None and len(self.training) > MOST_SEARCHED
-        return (
-            kernel
-            | {"gamma": self.gamma}
-            | ({"searched on": f"about {MOST_SEARCHED} spectra"} if searched else {})
-        )
-
-
-@record
+@record("lssvm")
 class LSSVM(Method):
     """Least-squares support vector machine on autoscaled channels."""
 
-    verb = "lssvm"
     title = "LS-SVM"
-    model = LSSVMModel
 
-    gamma: Any = None
+    gamma: Any = None  # a number, a grid, or None to search
     sigma2: Any = None
-    kernel: str = "rbf"
+    kernel: Literal["rbf", "linear"] = "rbf"
     autoscale: bool = True
     n_jobs: int | None = None
 
@@ -120,37 +78,37 @@ class LSSVM(Method):
     def is_linear(self) -> bool:
         return self.kernel == "linear"
 
-    def searches(self, training: Training) -> bool:
+    @property
+    def searches(self) -> bool:
         return not isinstance(self.gamma, float) or not (self.is_linear or isinstance(self.sigma2, float))
 
-    def needs_nesting(self, training: Training) -> bool:
+    @property
+    def needs_nesting(self) -> bool:
         return False  # two settings on a smooth surface leave the intervals as good as unchanged
 
-    def fit(self, training: Training, scheme: Any) -> Fit:
-        check_size(training, self.title)
-        settled, search = self, None
-        if self.searches(training):
-            if scheme is None:
-                raise NirxError("With cv=None nothing can choose gamma and sigma2. Give numbers, or keep cv.")
-            settled, search = self.search(some_of(training, MOST_SEARCHED), scheme)
-        X = training.in_memory(self.title)
+    def fit(self, X: Array, y: Array, folds: Folds) -> Fit:
+        if len(X) > MOST_SPECTRA:
+            raise NirxError(
+                f"{self.title} takes at most {MOST_SPECTRA:,} spectra, as its memory grows with their square, and "
+                f"these are {len(X):,}. Average replicates, keep a part with da.nir.split, or use pls."
+            )
+        if self.searches and not folds:
+            raise NirxError("With cv=None nothing can choose gamma and sigma2. Give numbers, or keep cv.")
+        settled, search = self.search(some_of(folds, MOST_SEARCHED)) if self.searches else (self, None)
+        held_out = hold_out(settled, folds, None, repr(folds.scheme)) if folds else None
+        return Fit(settled.machine(X, y), Space.monitor(X, y, folds.n_specimens), held_out, search=search)
+
+    def machine(self, X: Array, y: Array) -> Machine:
+        """With settings that are numbers."""
         mean, scale = lssvm.autoscaling(X, self.autoscale)
         Z = (X - mean) * scale
-        K = lssvm.kernel(lssvm.pairs(Z, Z, self.is_linear), settled.sigma2)
-        space = Space.monitor(X, training.Y, training.samples.n_specimens)
-        machine = Machine(
-            mean, scale, Z, *lssvm.solve(K, training.Y, settled.gamma), settled.gamma, settled.sigma2, space
-        )
-        if scheme is None:
-            return Fit(machine)
-        return Fit(
-            machine, settled.hold_out(training, training.folds(scheme), None, repr(scheme)), search=search
-        )
+        K = lssvm.kernel(lssvm.pairs(Z, Z, self.is_linear), self.sigma2)
+        return Machine(mean, scale, Z, *lssvm.solve(K, y, self.gamma), self.gamma, self.sigma2)
 
-    def search(self, training: Training, scheme: Any) -> tuple[LSSVM, xr.Dataset]:
+    def search(self, folds: Folds) -> tuple[LSSVM, xr.Dataset]:
         """What was left out is searched coarsely and then finely; an array is searched once."""
-        surface = Surface(training, training.folds(scheme), self.is_linear, self.autoscale)
-        n_channels = training.X.shape[1]
+        surface = Surface(folds, self.is_linear, self.autoscale)
+        n_channels = folds.training.X.shape[1]
         grids = {
             "sigma2": WIDTHS * n_channels if self.sigma2 is None else np.atleast_1d(self.sigma2),
             "gamma": GAMMAS / (100 * n_channels if self.is_linear else 1)
@@ -175,9 +133,10 @@ class LSSVM(Method):
 class Surface:
     """Held-out residuals for any settings. Steps that see the target are fitted in each fold."""
 
-    def __init__(self, training: Training, folds: list[Fold], linear: bool, autoscale: bool) -> None:
+    def __init__(self, folds: Folds, linear: bool, autoscale: bool) -> None:
+        training = folds.training
         self.Y, self.scale, self.parts = training.Y, training.scale, []
-        for X, some in training.by_fold(folds) if training.is_supervised else [(training.X, folds)]:
+        for X, some in folds.by_preprocessing() if training.is_supervised else [(training.X, folds.splits)]:
             X = np.asarray(X, dtype=float)
             mean, scale = lssvm.autoscaling(X, autoscale)
             Z = (X - mean) * scale
@@ -214,13 +173,49 @@ def chosen_rows(training: Training, most: int) -> Array:
     return order[training.samples.specimens] < len(order) * most / len(training)
 
 
-def some_of(training: Training, most: int) -> Training:
-    return training if len(training) <= most else training.part(np.flatnonzero(chosen_rows(training, most)))
+def some_of(folds: Folds, most: int) -> Folds:
+    if len(training := folds.training) <= most:
+        return folds
+    return Folds(training.part(np.flatnonzero(chosen_rows(training, most))), folds.scheme)
 
 
-def check_size(training: Training, title: str) -> None:
-    if len(training) > MOST_SPECTRA:
-        raise NirxError(
-            f"{title} takes at most {MOST_SPECTRA:,} spectra, as its memory grows with their square, and these "
-            f"are {len(training):,}. Average replicates, keep a part with da.nir.split, or use pls."
-        )
+class LSSVMModel(Model, of=LSSVM):
+    """A model from `lssvm`."""
+
+    predictor: Machine
+
+    @property
+    def gamma(self) -> float:
+        """The regularisation: the larger, the closer the fit."""
+        return float(self.predictor.gamma)
+
+    @property
+    def sigma2(self) -> float | None:
+        """The width of the kernel; None for the linear one."""
+        return self.predictor.sigma2
+
+    @property
+    def surface(self) -> xr.DataArray:
+        """The search's RMSECV over `sigma2` and `gamma`; for classes, that of the coded response."""
+        if (search := self._fitted.fit.search) is None:
+            raise NirxError(
+                "gamma and sigma2 were fixed, so nothing was searched. Leave them out, or give arrays."
+            )
+        return search["rmsecv"]
+
+    @property
+    def fine_surface(self) -> xr.DataArray | None:
+        """The same around the best point, if a second search ran."""
+        if (search := self._fitted.fit.search) is None or "fine" not in search:
+            return None
+        fine = search["fine"].rename("rmsecv")
+        return fine.rename({name: str(name).removeprefix("fine_") for name in fine.dims})
+
+    def _settings(self) -> dict[str, object]:
+        kernel = {"kernel": "linear"} if self.sigma2 is None else {"kernel": "RBF", "sigma2": self.sigma2}
+        of_some = self._fitted.fit.search is not None and len(self._fitted.training) > MOST_SEARCHED
+        return {
+            **kernel,
+            "gamma": self.gamma,
+            **({"searched on": f"about {MOST_SEARCHED} spectra"} if of_some else {}),
+        }

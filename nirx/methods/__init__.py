@@ -1,0 +1,25 @@
+"""The modelling methods, one to a file: settings and `fit`, a predictor, and what its model has to show."""
+
+from nirx.methods.ann import ANN, NetworkModel
+from nirx.methods.calibrate import AveragedModel, Calibrate
+from nirx.methods.lssvm import LSSVM, LSSVMModel
+from nirx.methods.pca import PCA, PCAModel
+from nirx.methods.pls import PCR, PLS, PLSDA, LatentModel
+from nirx.methods.simca import SIMCA, SimcaModel
+
+__all__ = [
+    "ANN",
+    "LSSVM",
+    "PCA",
+    "PCR",
+    "PLS",
+    "PLSDA",
+    "SIMCA",
+    "AveragedModel",
+    "Calibrate",
+    "LSSVMModel",
+    "LatentModel",
+    "NetworkModel",
+    "PCAModel",
+    "SimcaModel",
+]

@@ -1,0 +1,73 @@
+"""What a fitted method makes of spectra."""
+
+from __future__ import annotations
+
+from dataclasses import field
+from typing import Protocol
+
+import numpy as np
+
+from nirx.core.records import frozen
+from nirx.numerics.arrays import Array
+
+
+def unknown() -> Array:
+    return np.empty(0)
+
+
+@frozen
+class Assessment:
+    """The numbers behind the predictions for some spectra.
+
+    Parameters
+    ----------
+    response : array (spectra, targets)
+        The estimate of y.
+    t2, q : array (spectra,), optional
+        The distance within the model and to it. Without them, nirx measures both in a small PLS model.
+    sd : array (spectra, targets), optional
+        The method's own standard deviation. Intervals are then in proportion to it, scaled on held-out specimens.
+
+    Examples
+    --------
+    >>> Assessment(np.array([2.0, 3.5])).response.shape
+    (2, 1)
+    """
+
+    response: Array
+    t2: Array = field(default_factory=unknown)
+    q: Array = field(default_factory=unknown)
+    sd: Array | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("response", "sd"):
+            if np.ndim(values := getattr(self, name)) == 1 and np.ndim(self.t2):  # one spectrum has no rows
+                object.__setattr__(self, name, np.asarray(values)[:, None])
+        for name in ("t2", "q"):
+            if not np.size(getattr(self, name)):
+                object.__setattr__(self, name, np.full(np.shape(self.response)[:-1], np.nan))
+
+    @property
+    def has_distances(self) -> bool:
+        return bool(np.isfinite(self.t2).all() and np.isfinite(self.q).all())
+
+    def spread(self, n_rows: int) -> Array:
+        """What the error of each response is in proportion to: its SD, or else sqrt(1 + leverage)."""
+        return np.sqrt(1 + 1 / n_rows + self.t2 / (n_rows - 1))[..., None] if self.sd is None else self.sd
+
+    def as_matrix(self) -> Array:
+        """To pass through the blocks and chunks in which steps run."""
+        return np.column_stack([self.t2, self.q, self.response, *([] if self.sd is None else [self.sd])])
+
+    @staticmethod
+    def of_matrix(matrix: Array, n_responses: int) -> Assessment:
+        response, sd = matrix[..., 2 : 2 + n_responses], matrix[..., 2 + n_responses :]
+        return Assessment(response, matrix[..., 0], matrix[..., 1], sd if sd.shape[-1] else None)
+
+
+class Predictor(Protocol):
+    """Named arrays, and what they say of spectra. It knows nothing of preprocessing."""
+
+    def assess(self, X: Array) -> Assessment:
+        """Of each row of X, whatever the other rows are."""
+        ...

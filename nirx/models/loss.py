@@ -1,0 +1,28 @@
+"""How held-out errors are weighed, so that searches can compare them."""
+
+import numpy as np
+
+from nirx.models.training import Training
+from nirx.numerics.arrays import Array
+from nirx.numerics.groups import first_rows
+
+
+def squared_error(training: Training, response: Array, rows: Array) -> Array:
+    """Of the coded response. For classes it is smoother than the error rate, and so breaks ties."""
+    Y = training.Y[rows].reshape(len(rows), *[1] * (response.ndim - 2), -1)
+    error = (response - Y) / training.scale
+    return np.vecdot(error, error) / Y.shape[-1]
+
+
+def row_weights(training: Training, held_out: Array, balanced: bool | None = None) -> Array:
+    """What each row counts, each time that it is held out, in a mean error. Classes count alike."""
+    if not (training.target.decision == "lda" if balanced is None else balanced):
+        return np.full(len(training), 1 / len(held_out))
+    counts = np.bincount(training.classes[held_out], minlength=training.n_classes)
+    return 1 / (np.maximum(counts, 1) * np.count_nonzero(counts))[training.classes]
+
+
+def n_effective(training: Training) -> float:
+    """For a mean over classes, as many specimens as would give a plain mean the same precision."""
+    counts = np.bincount(training.classes[first_rows(training.samples.specimens)])
+    return np.count_nonzero(counts) ** 2 / float(np.sum(1 / counts[counts > 0]))

@@ -1,0 +1,36 @@
+"""What a model's card says of its calibration set."""
+
+from nirx.core.errors import listing
+from nirx.core.results import Summary
+from nirx.core.steps import describe
+from nirx.models.evaluating import left_out
+from nirx.models.fitted import Fitted
+from nirx.models.overlap import twins_within
+
+
+def summary(model: Fitted, more: dict[str, object]) -> Summary:
+    training, origin, target = model.training, model.training.origin, model.target
+    facts: dict[str, object] = {
+        "spectra": f"{len(training)}, of {training.samples.n_specimens} specimens",
+        "axis": repr(model.chain.end),
+        "preprocessing": describe(model.chain.steps),
+    }
+    if target.classes is not None:
+        facts["classes"] = listing(target.classes, most=12) + " (positive)" * target.is_binary
+    notes = [*model.notes_on(), *origin.notes, *model.log]
+    if origin.n_missing:
+        notes.append(left_out(origin.n_missing))
+    if origin.excluded:
+        notes.append(f"Excluded: {listing(label for label, _ in origin.excluded)}.")
+    if origin.group is None:
+        notes.append("With group=None, replicates fall on both sides of a fold: the error may be too good.")
+    elif (twins := twins_within(training)).any():
+        notes.append(
+            f"{twins.sum()} spectra ({listing(training.samples['sample'][twins], 3)}) seem to be replicates "
+            "under different ids, so the error may be too good. Give each its specimen's name."
+        )
+    if origin.group not in (None, "specimen"):
+        facts["held out together"] = f"{origin.group} ({training.samples.n_groups} groups)"
+    return Summary(
+        model.method.title + f" for {target}" * bool(target.names), facts | more, None, tuple(notes)
+    )
