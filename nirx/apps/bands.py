@@ -1,25 +1,22 @@
 """The step that selects bands: by a search, by typing, or by dragging on the spectrum."""
 
 import weakref
-from typing import Any
 
 import holoviews as hv
 import numpy as np
 from bokeh.models import BoxSelectTool
+from holoviews.plotting import Plot
 from panel import widgets
+from panel.viewable import Viewable
 
 from nirx.apps import page
 from nirx.apps.entries import Ranges, amount_in, parse_ranges
 from nirx.apps.frame import Step
-from nirx.apps.script import Script, Traced
+from nirx.apps.script import Found, Script, Traced
 from nirx.apps.steps import axis_of
 
 BY_HAND = {"Whole spectrum": "all", "My own": "own"}
-SEARCHES = {
-    "Peaks of ICA": "ica",
-    "Moving window": "moving_window",
-    "Interval PLS": "ipls",
-}
+SEARCHES = {"Peaks of ICA": "ica", "Moving window": "moving_window", "Interval PLS": "ipls"}
 
 
 def joined(ranges: Ranges) -> Ranges:
@@ -39,7 +36,7 @@ def written(ranges: Ranges) -> str:
     return ", ".join(f"{low:.7g}-{high:.7g}" for low, high in ends)
 
 
-def drag_to_select(plot: Any, _: Any) -> None:
+def drag_to_select(plot: Plot, _: hv.Element) -> None:
     tool = BoxSelectTool(dimensions="width", renderers=[], description="Drag a band")
     plot.state.add_tools(tool)
     plot.state.toolbar.active_drag = tool
@@ -62,7 +59,6 @@ class SelectBands(Step):
         )
         self.actions["bands"] = lambda: self.choose(self["bands"])
         self.button("clear", "Clear the bands", lambda: self.choose(""))
-        self.search: Any = None
         self.fixed = fixed
 
     def arrange(self) -> None:
@@ -84,7 +80,7 @@ class SelectBands(Step):
         self.app.update(add, self)
 
     def compute(self, script: Script) -> None:
-        self.search, how = None, self["selection"]
+        how = self["selection"]
         if how == "all":
             self.controls["bands"].value = ""
         bands = joined(parse_ranges(self["bands"])) if how in BY_HAND.values() else self.searched(script)
@@ -106,7 +102,6 @@ class SelectBands(Step):
         else:
             size = {"width": self["width"], "max_components": self["window_components"]}
             script.let("search", cal.moving_window(target, **size, **options))
-        self.search = script.values["search"]
         if self["selection"] == "ica":
             return script["search"].bands(height=round(self["height"], 2))
         if not self.fixed:
@@ -119,7 +114,7 @@ class SelectBands(Step):
 
     def chosen(self, script: Script) -> Traced:
         if self["selection"] == "moving_window" and (limit := amount_in(self.controls["limit"])):
-            if (least := float(self.search.rmse.isel(component=-1).min())) < limit:
+            if (least := float(script["search"].value.rmse.isel(component=-1).min())) < limit:
                 return script["search"].bands(threshold=limit)
             self.notes.insert(
                 0,
@@ -128,15 +123,15 @@ class SelectBands(Step):
             )
         return script["search"].bands()
 
-    def view(self, found: dict[str, Any]) -> list[Any]:
-        treated, bands = found["treated"], found["bands"]
+    def view(self, found: Found) -> list[Viewable]:
+        treated, bands, search = found["treated"], found["bands"], found.get("search")
         kept = axis_of(treated.nir.select_bands(bands) if bands else treated).size
         title = f"{kept:,} of {axis_of(treated).size:,} channels are used"
-        shown = {"bands": bands, "height": page.PLOT_HEIGHT if self.search is None else 250}
+        height = page.PLOT_HEIGHT if search is None else 250
         label = {"ylabel": "Preprocessed signal"} if len(treated.nir.recipe) else {}
-        plot = page.lines(treated, color=found["target"], title=title, **shown, **label)
+        plot = page.lines(treated, color=found["target"], title=title, bands=bands, height=height, **label)
         plot = plot.opts(hooks=[drag_to_select], backend="bokeh")
         step = weakref.proxy(self)  # HoloViews' list of streams must not keep a closed app's data alive
         hv.streams.BoundsX(source=plot.values()[0]).add_subscriber(lambda boundsx: step.drag(*boundsx))
-        below = [] if self.search is None else [page.row(page.figure(self.search, **shown | {"height": 210}))]
+        below = [] if search is None else [page.row(page.figure(search, bands=bands, height=210))]
         return [page.row(plot), *below]

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import panel as pn
 import xarray as xr
 from panel import widgets
+from panel.viewable import Viewable
 
 import nirx
 from nirx.apps import files, page
@@ -17,10 +17,15 @@ from nirx.apps.choosing import Choose, Inspect
 from nirx.apps.entries import amount_in
 from nirx.apps.frame import App, Step, Waiting
 from nirx.apps.loading import Load
-from nirx.apps.script import Script, call_source
+from nirx.apps.script import Found, Script, call_source
 from nirx.apps.steps import Fit, Preprocess, Split, has_classes
 
 MODEL, REPORT, CODE = "model.nc", "report.html", "calibration.py"
+OFFERS = {
+    MODEL: f"The model with its preprocessing. Use it with nirx.load_model({MODEL!r}).",
+    REPORT: "The data, recipe, figures and verdicts.",
+    CODE: "Run it beside your files to make both again.",
+}
 
 
 def workbench(spectra: xr.DataArray | None = None) -> App:
@@ -41,6 +46,7 @@ def workbench(spectra: xr.DataArray | None = None) -> App:
 class Calibrate(Fit):
     title = "Calibrate"
     hint = "“Automatic” tries derivatives and SNV with PLS and LS-SVM, after your own preprocessing."
+    shows_model = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -60,9 +66,6 @@ class Calibrate(Fit):
         if not is_asked and self["model"] != "pls":  # the others are too slow to follow every control
             raise Waiting("Press “Calibrate” to fit the model with the present settings.")
         super().compute(script)
-
-    def summary(self, model: Any) -> Any:
-        return model
 
 
 class Validate(Step):
@@ -89,7 +92,7 @@ class Validate(Step):
         # Warnings on reading, such as of replicates, bear on the verdicts too.
         self.notes += [note for note in self.app.steps[0].notes if isinstance(note, nirx.NirxWarning)]
 
-    def view(self, found: dict[str, Any]) -> list[Any]:
+    def view(self, found: Found) -> list[Viewable]:
         validation = found["validation"]
         plot = page.figure(validation.evaluation, "predicted" if self.has_values else "confusion", height=270)
         return [page.row(plot, page.card(validation.evaluation)), page.card(validation)]
@@ -105,26 +108,16 @@ class Download(Step):
         script.lines += [call_source(call, name, **options) for name, (call, options) in calls.items()]
         script.values["writers"] = {name: partial(call, **options) for name, (call, options) in calls.items()}
 
-    def view(self, found: dict[str, Any]) -> list[Any]:
-        writers, code = found["writers"], str(self.script)
-        offers: dict[str, tuple[Callable[[str], Any], str]] = {
-            MODEL: (
-                writers[MODEL],
-                f"The model with its preprocessing. Use it with nirx.load_model({MODEL!r}).",
-            ),
-            REPORT: (writers[REPORT], "The data, recipe, figures and verdicts."),
-            CODE: (
-                lambda path: Path(path).write_text(code, encoding="utf-8"),
-                "Run it beside your files to make both again.",
-            ),
-        }
+    def view(self, found: Found) -> list[Viewable]:
+        code = str(self.script)
+        writers = found["writers"] | {CODE: lambda path: Path(path).write_text(code, encoding="utf-8")}
         rows = [
-            pn.Row(self.offered(name, write), page.small(words), sizing_mode="stretch_width")
-            for name, (write, words) in offers.items()
+            pn.Row(self.offered(name, writers[name]), page.small(words), sizing_mode="stretch_width")
+            for name, words in OFFERS.items()
         ]
         return [*rows, page.html(page.listing(code), "code")]
 
-    def offered(self, name: str, write: Callable[[str], Any]) -> widgets.FileDownload:
+    def offered(self, name: str, write: Callable[[str], object]) -> widgets.FileDownload:
         def content() -> BytesIO | None:
             made: list[BytesIO] = []
             self.app.attempt(lambda: made.append(files.saved_by(write, name)))

@@ -1,17 +1,18 @@
 """The workbench's steps that choose what to calibrate, and exclude outliers."""
 
-from typing import Any
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from panel import widgets
+from panel.viewable import Viewable
 
 import nirx
 from nirx.apps import page
 from nirx.apps.frame import Step, Waiting
 from nirx.apps.loading import NO_TARGET, Identity, identities, levels
-from nirx.apps.script import Script
+from nirx.apps.script import Found, Script
 from nirx.apps.steps import columns_of, has_classes, is_label, is_numeric, is_text, may_be_codes, scores
 
 MOST_LEVELS = 30  # of a column that can pick a part of the spectra
@@ -45,12 +46,9 @@ class Choose(Step):
         if not targets:
             raise nirx.NirxError(NO_TARGET)
         # Measured values are the likeliest target, and a few whole numbers the least likely.
-        self.offer(
-            "target",
-            targets,
-            min(targets, key=lambda name: (may_be_codes(spectra[name]), not is_numeric(spectra[name]))),
-        )
-        parts: dict[str, Any] = {"All spectra": None}
+        usual = min(targets, key=lambda name: (may_be_codes(spectra[name]), not is_numeric(spectra[name])))
+        self.offer("target", targets, usual)
+        parts: dict[str, tuple[str, object] | None] = {"All spectra": None}
         for name in names:
             values = levels(spectra[name])
             if name != self["target"] and len(values) <= MOST_LEVELS and is_label(spectra[name]):
@@ -70,7 +68,7 @@ class Choose(Step):
         if self.has_codes:
             script.values["task"] = self["task"]
 
-    def view(self, found: dict[str, Any]) -> list[Any]:
+    def view(self, found: Found) -> list[Viewable]:
         spectra = found["spectra"]
         color = target_color(found) if self["color"] == "the target" else self["color"]
         return [page.row(page.lines(spectra, color=color), scores(spectra, color))]
@@ -82,7 +80,7 @@ def differs_within_specimens(spectra: xr.DataArray, name: str) -> bool:
     return bool(pd.Series(spectra[name].values).groupby(spectra["specimen"].values).nunique().max() > 1)
 
 
-def target_color(found: dict[str, Any]) -> xr.DataArray:
+def target_color(found: Found) -> xr.DataArray:
     column = found["spectra"][found["target"]]
     return column.astype(str) if is_numeric(column) and has_classes(found) else column
 
@@ -103,8 +101,8 @@ class Inspect(Step):
         # An exclusion belongs to the spectrum itself: another scan under the same id is not excluded.
         self.excluded: list[tuple[list[Identity], str]] = []
         self.in_force: list[int] = []  # the places of those that concern the present spectra
-        self.identities: dict[Any, Identity] = {}
-        self.flagged: list[Any] = []
+        self.identities: dict[Hashable, Identity] = {}
+        self.flagged: list[Hashable] = []
 
     def arrange(self) -> None:
         if self.script is None:  # the spectra in the list are gone
@@ -120,7 +118,7 @@ class Inspect(Step):
         if self.in_force:
             del self.excluded[self.in_force.pop()]
 
-    def exclude(self, ids: list[Any]) -> None:
+    def exclude(self, ids: list[Hashable]) -> None:
         if self.script is None or not ids or not set(ids) <= self.identities.keys():
             raise Waiting("Choose spectra in the list first.")
         reason = self["reason"].strip() or "no reason given"
@@ -136,7 +134,7 @@ class Inspect(Step):
                 script.let("spectra", script["spectra"].nir.exclude(ids, reason=reason))
                 self.notes.append(f"Excluded ({reason}): {', '.join(map(str, ids))}.")
 
-    def view(self, found: dict[str, Any]) -> list[Any]:
+    def view(self, found: Found) -> list[Viewable]:
         spectra = found["spectra"]
         if "pca" not in found:  # kept, so that choosing in the list only draws
             found["pca"] = spectra.nir.pca(max(min(OUTLIER_COMPONENTS, min(spectra.shape) // 4), 1))
@@ -149,8 +147,5 @@ class Inspect(Step):
         self.controls["picked"].param.update(options=names, value=picked)
         marked, word = (picked, "chosen") if picked else (self.flagged, "flagged")
         color = xr.where(spectra["sample"].isin(marked), word, "all others").rename("status")
-        return [
-            page.row(
-                page.lines(spectra, color=color, title="Spectra"), page.figure(pca, "influence", color=color)
-            )
-        ]
+        influence = page.figure(pca, "influence", color=color)
+        return [page.row(page.lines(spectra, color=color, title="Spectra"), influence)]

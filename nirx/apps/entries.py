@@ -2,7 +2,8 @@
 
 import math
 import re
-from typing import Any
+
+from panel.widgets import TextInput
 
 import nirx
 from nirx.io.tables.cells import LIKE_THOUSANDS, number
@@ -12,7 +13,7 @@ type Ranges = list[tuple[float, float]]
 END = r"\s*(\d{1,9}(?:\.\d*)?)\s*"
 
 
-def amount_in(control: Any) -> float | None:
+def amount_in(control: TextInput) -> float | None:
     """The number in a text field, with either decimal mark. A blank or 0 is None."""
     if not (text := control.value.strip()):
         return None
@@ -26,7 +27,7 @@ def amount_in(control: Any) -> float | None:
     return value or None
 
 
-def whole_number_in(control: Any) -> int:
+def whole_number_in(control: TextInput) -> int:
     if not re.fullmatch(r"\d{1,40}", text := control.value.strip()):
         raise nirx.NirxError(f"“{control.label}” takes a whole number of at least 0, not {text!r}.")
     return int(text)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import param
 from panel.reactive import ReactiveHTML
@@ -48,7 +48,7 @@ def write_all(files: Files, folder: Path) -> None:
         (folder / name).write_bytes(content)
 
 
-def saved_by(write: Callable[[str], Any], name: str) -> BytesIO:
+def saved_by(write: Callable[[str], object], name: str) -> BytesIO:
     """What `write` puts at a path."""
     with private_folder() as folder:
         write(str(Path(folder, name)))
@@ -108,12 +108,12 @@ class Upload(ReactiveHTML):
             }}""",
     }
 
-    def __init__(self, **params: Any) -> None:
+    def __init__(self, **params: object) -> None:
         super().__init__(**params)
         self.pieces: list[str] = []
         self.param.watch(self.on_piece, "piece")
 
-    def on_piece(self, _: Any) -> None:
+    def on_piece(self, _: param.parameterized.Event) -> None:
         _, place, count, text = self.piece
         self.pieces = [*self.pieces[:place], text]
         is_too_long = sum(map(len, self.pieces)) > 1.5e6 * MOST_MEGABYTES  # base64 adds a third

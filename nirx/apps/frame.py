@@ -4,22 +4,31 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from html import escape
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import panel as pn
+from panel.viewable import Viewable
+from param.parameterized import Event
 
 import nirx
 from nirx.apps import page
-from nirx.apps.script import Script
+from nirx.apps.files import Upload
+from nirx.apps.script import Found, Script
 from nirx.core.errors import Message, Remedy
+
+if TYPE_CHECKING:
+    from nirx.plots.display import Bundle
+
+type Control = pn.widgets.Widget | Upload
 
 CONTROLS_WIDTH = 250
 WORKING = '<span role="status" style="color:#d55e00;font-weight:bold">Working…</span>'
+RUN_IT = "Run this cell in a live notebook to use it."
 DOUBLE_CLICK = 0.8  # seconds; a click that comes sooner after its button's work was made on the old page
 # The controls whose names are not those of the arguments and verbs that they stand for.
 STANDS_FOR = {
@@ -45,7 +54,7 @@ class Step:
     only_drawn: tuple[str, ...] = ()  # controls that change the view and no result
     app: App
 
-    def __init__(self, **controls: Any) -> None:
+    def __init__(self, **controls: Control) -> None:
         self.controls = controls
         self.actions: dict[str, Callable[..., None]] = {}  # what a button or an upload does first
         self.script: Script | None = None  # None while the step is out of date
@@ -59,16 +68,14 @@ class Step:
         self.controls[name] = pn.widgets.Button(label=label, color=color)
         self.actions[name] = action
 
-    def offer(self, name: str, options: Any, default: Any = None) -> None:
+    def offer(self, name: str, options: Collection[object], default: object = None) -> None:
         """Give a list new options. The choice stays if it is among them."""
-        control, values = (
-            self.controls[name],
-            list(options.values() if isinstance(options, dict) else options),
-        )
+        control = self.controls[name]
+        values = list(options.values() if isinstance(options, dict) else options)
         chosen = next((one for one in (control.value, default) if one in values), values[0])
         control.param.update(options=options, value=chosen)
 
-    def show_only(self, **visible: Any) -> None:
+    def show_only(self, **visible: object) -> None:
         for name, is_visible in visible.items():
             self.controls[name].visible = bool(is_visible)
 
@@ -85,7 +92,7 @@ class Step:
     def compute(self, script: Script) -> None:
         raise NotImplementedError
 
-    def view(self, found: dict[str, Any]) -> list[Any]:
+    def view(self, found: Found) -> list[Viewable]:
         """The panes for what the script's names stand for."""
         raise NotImplementedError
 
@@ -95,7 +102,7 @@ def already_told() -> AbstractContextManager[None]:
     return warnings.catch_warnings(action="ignore", category=nirx.NirxWarning)
 
 
-def as_held(control: Any, value: Any) -> Any:
+def as_held(control: Control, value: object) -> object:
     """A text field holds a number as its text."""
     if isinstance(control, pn.widgets.TextInput):
         return "" if value is None else str(value)
@@ -114,8 +121,8 @@ class App(pn.viewable.Viewer):
         title: str,
         subtitle: str,
         steps: list[Step],
-        paper: dict[str, Any] | None = None,
-        score: Callable[[dict[str, Any]], str] | None = None,
+        paper: dict[str, object] | None = None,
+        score: Callable[[Found], str] | None = None,
     ) -> None:
         """`paper` holds values of controls. With `score`, which sums up the model, all steps stay current."""
         super().__init__()
@@ -137,9 +144,8 @@ class App(pn.viewable.Viewer):
         for step in steps:
             step.app = self
             for name, control in step.controls.items():
-                control.param.update(
-                    sizing_mode="stretch_width", margin=(5, 10), css_classes=[f"nirx-{name}"]
-                )
+                control.param.update(sizing_mode="stretch_width", margin=(5, 10))
+                control.css_classes = [f"nirx-{name}"]
                 control.param.watch(partial(self.on_event, step, name), "value")
         self.update()
 
@@ -154,18 +160,15 @@ class App(pn.viewable.Viewer):
             control.param.watch(lambda _: self.update(), "value")
         self.reset.on_click(lambda _: self.set(**self.defaults))
         self.progress = page.html(name="progress", sizing_mode="fixed", width=70, height=20, align="center")
-        self.messages, self.strip = (
-            page.html(name="messages", margin=(0, 10)),
-            page.html(name="score", margin=(0, 10)),
-        )
+        self.messages = page.html(name="messages", margin=(0, 10))
+        self.strip = page.html(name="score", margin=(0, 10))
         self.side = pn.Column(width=CONTROLS_WIDTH)
         self.main = pn.Column(sizing_mode="stretch_width")
         self.hint = page.html(name="hint", margin=(4, 10))
         heading = f'<strong style="font-size:1.35em">{escape(self.title)}</strong><br>{escape(subtitle)}'
+        top = page.html(heading), self.progress, self.reset, self.show_code
         self.layout = pn.Column(
-            pn.Row(
-                page.html(heading), self.progress, self.reset, self.show_code, sizing_mode="stretch_width"
-            ),
+            pn.Row(*top, sizing_mode="stretch_width"),
             self.strip,
             self.tabs,
             self.hint,
@@ -187,12 +190,10 @@ class App(pn.viewable.Viewer):
     def __repr__(self) -> str:
         return f"<app: {self.title}>"
 
-    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str] | Bundle:
         if os.environ.get("NIRX_PLOTS") == "static":
             steps = ", ".join(step.title.lower() for step in self.steps)
-            words = (
-                f"{self.title}: an app with the steps {steps}. Run this cell in a live notebook to use it."
-            )
+            words = f"{self.title}: an app with the steps {steps}. {RUN_IT}"
             return {"text/html": page.message(words), "text/plain": repr(self)}
         return nirx.plots.notebook_output(self.layout)
 
@@ -204,7 +205,7 @@ class App(pn.viewable.Viewer):
             raise nirx.NirxError(f"There is no step {title!r}. Choose one of {self.tabs.values}.")
         self.tabs.value = title
 
-    def set(self, **values: Any) -> None:
+    def set(self, **values: object) -> None:
         """Move several controls, and update once."""
         values = {name: as_held(self.control(name), value) for name, value in values.items()}
         moved = {name: value for name, value in values.items() if self.controls[name].value != value}
@@ -226,7 +227,7 @@ class App(pn.viewable.Viewer):
         self.clicked.pop(name, None)  # a program does not double-click
         self.control(name).param.trigger("value")
 
-    def control(self, name: str) -> Any:
+    def control(self, name: str) -> Control:
         if name not in self.controls:
             raise nirx.NirxError(f"There is no control {name!r}. Choose one of {list(self.controls)}.")
         return self.controls[name]
@@ -246,10 +247,10 @@ class App(pn.viewable.Viewer):
         return str(self.script)
 
     @property
-    def results(self) -> dict[str, Any]:
-        return dict(self.script.values)
+    def results(self) -> Found:
+        return self.script.values.copy()
 
-    def on_event(self, step: Step, name: str, event: Any) -> None:
+    def on_event(self, step: Step, name: str, event: Event) -> None:
         def clear_what_it_owns() -> None:
             if name in step.owns and event.old is not None:
                 self.clear(*step.owns[name], because=f"“{event.obj.label}” has changed")
@@ -281,16 +282,16 @@ class App(pn.viewable.Viewer):
     def update(self, action: Callable[[], None] | None = None, step: Step | None = None) -> None:
         """Do `action`, forget `step` and those after it, and bring the page up to date."""
         self.is_working, self.error, self.told, self.progress.object = True, "", [], WORKING
-        panes: list[Any] = []
+        panes: list[Viewable] = []
         try:
             with self.in_words(self.current):  # an action that is refused changes nothing
                 if action:
                     action()
                 if step:
                     self.forget_from(step)
-            if self.compute_through(self.current) and not self.show_code.value:
+            if (script := self.compute_through(self.current)) and not self.show_code.value:
                 with self.in_words(self.current), already_told():
-                    panes = self.current.view(self.current.script.values)  # type: ignore[union-attr]
+                    panes = self.current.view(script.values)
             with self.in_words(self.current):
                 self.draw(panes)
                 if self.score and self.current.script:
@@ -311,8 +312,8 @@ class App(pn.viewable.Viewer):
             action()
         self.messages.object, self.progress.object = "".join(self.told), ""
 
-    def compute_through(self, last: Step, quietly: bool = False) -> bool:
-        """Whether every step up to `last` has its result."""
+    def compute_through(self, last: Step, quietly: bool = False) -> Script | None:
+        """The script of `last`, or None if a step up to it has no result."""
         earlier = None
         for step in self.steps[: self.steps.index(last) + 1]:
             if step.script is None:
@@ -323,8 +324,8 @@ class App(pn.viewable.Viewer):
                     step.notes += [one.message for one in caught if isinstance(one.message, nirx.NirxWarning)]
                     step.script = script
             if (earlier := step.script) is None:
-                return False
-        return True
+                break
+        return earlier
 
     def wording(self, remedy: Remedy) -> str:
         """A remedy with its control, or with what does it in Python if there is none."""
@@ -360,7 +361,7 @@ class App(pn.viewable.Viewer):
             self.error = f"{place}{kind}{self.worded(error)}"
             self.tell(self.error, "error")
 
-    def draw(self, panes: list[Any]) -> None:
+    def draw(self, panes: list[Viewable]) -> None:
         step = self.current
         step.arrange()
         for note in step.notes if step.script else ():

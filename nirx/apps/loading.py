@@ -2,20 +2,20 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import partial
 from html import escape
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import xarray as xr
 from panel import widgets
+from panel.viewable import Viewable
 
 import nirx
 from nirx.apps import files, page
 from nirx.apps.frame import Step, Waiting
-from nirx.apps.script import NIRX, Script, Traced
+from nirx.apps.script import NIRX, Found, Script, Traced
 from nirx.apps.steps import axis_of, columns_of, is_numeric
 from nirx.core.errors import Message, Remedy
 from nirx.io.archives import reworded
@@ -29,18 +29,9 @@ SIGNALS = {"As the files say": None} | {
 }
 LAYOUTS = {"Find out": None, "A spectrum in each row": "rows", "A spectrum in each column": "columns"}
 DECIMALS = {"Find out": None, "Point": ".", "Comma": ","}
-MORE = (
-    "signal",
-    "id_column",
-    "pattern",
-    "sheet",
-    "layout",
-    "decimal",
-    "encoding",
-    "block",
-    "variable",
-    "resample",
-)
+OF_TABLES = ("sheet", "layout", "decimal", "encoding")
+MORE = ("signal", "id_column", "pattern", *OF_TABLES, "block", "variable", "resample")
+MAY_CHANGE_AXIS = ("sheet", "layout", "block", "variable", "members")
 IN_ARCHIVE = ("members", "member_sheet")
 NO_TARGET = "These spectra have no laboratory values or classes. Load them with a reference sheet."
 
@@ -75,9 +66,7 @@ class Load(Step):
         self.given, self.uploads = given, dict[str, files.Files](scans={}, references={})
         self.last_read: xr.DataArray | None = None
         self.actions |= {name: partial(self.keep, name) for name in self.uploads}
-        self.owns = dict.fromkeys(
-            ("sheet", "layout", "block", "variable", "members"), ("bands",)
-        )  # another axis
+        self.owns = dict.fromkeys(MAY_CHANGE_AXIS, ("bands",))
         self.button("forget", "Remove the files", self.remove_files)
 
     def label(self, name: str) -> str | None:
@@ -93,13 +82,11 @@ class Load(Step):
         return sorted(name for name in scans if name.lower().endswith(".zip"))
 
     def arrange(self) -> None:
-        has_files = self.uploads["scans"]
+        has_files, archives = self.uploads["scans"], self.archives(self.uploads["scans"])
         self.show_only(references=has_files or self.given is None, forget=any(self.uploads.values()))
-        self.show_only(
-            unit=has_files, more=has_files, same_ids=len(has_files) > 1 or self.archives(has_files)
-        )
+        self.show_only(unit=has_files, more=has_files, same_ids=len(has_files) > 1 or archives)
         self.show_only(**dict.fromkeys(MORE, has_files and self["more"]))
-        self.show_only(**dict.fromkeys(IN_ARCHIVE, self.archives(has_files)))
+        self.show_only(**dict.fromkeys(IN_ARCHIVE, archives))
         for name, kept in self.uploads.items():
             said = f"{len(kept)} files" if len(kept) > 1 else "".join(kept)
             self.controls[name].status = escape(said) or files.Upload.param.status.default
@@ -108,9 +95,8 @@ class Load(Step):
         upload = self.controls[name].take()
         is_first = not self.uploads["scans"] and self.given is None
         if name == "scans" and not is_first and not self.is_same_data(upload):
-            sheet = "".join(
-                f" and the reference sheet {one} was removed" for one in self.uploads["references"]
-            )
+            sheets = self.uploads["references"]
+            sheet = "".join(f" and the reference sheet {one} was removed" for one in sheets)
             self.app.tell(f"These are other spectra, so every setting was reset{sheet}.")
             self.uploads["references"], self.last_read = {}, None
             self.app.start_over()
@@ -177,11 +163,8 @@ class Load(Step):
                 archives = self.archives(scans)
                 if archives and self["members"].strip():
                     names = [member(self["members"], [name]) if name in archives else name for name in names]
-                inner = (
-                    [member(self["member_sheet"], archives)]
-                    if archives and self["member_sheet"].strip()
-                    else []
-                )
+                typed = self["member_sheet"]
+                inner = [member(typed, archives)] if archives and typed.strip() else []
                 for name in sheets or inner:
                     chosen["references"] = Traced(repr(name), Path(folder, name))
                 paths = [Path(folder, name) for name in names]
@@ -189,7 +172,7 @@ class Load(Step):
         as_table(spectra.value)
         return spectra, [one.message for one in caught if isinstance(one.message, Message)]
 
-    def view(self, found: dict[str, Any]) -> list[Any]:
+    def view(self, found: Found) -> list[Viewable]:
         spectra = found["spectra"]
         table = pd.DataFrame([described(spectra[name]) for name in columns_of(spectra)])
         listed = table.to_html(index=False, border=0, max_rows=12) if len(table) else page.message(NO_TARGET)
@@ -210,22 +193,22 @@ def as_table(spectra: xr.DataArray) -> xr.DataArray:
     return spectra
 
 
-def identities(spectra: xr.DataArray) -> dict[Any, Identity]:
+def identities(spectra: xr.DataArray) -> dict[Hashable, Identity]:
     """For each id, what its spectrum is known by under any name: its values, and which of their copies it is."""
     hashes = pd.Series([hash(row.tobytes()) for row in spectra.transpose("sample", ...).values.astype(float)])
     return dict(zip(spectra["sample"].values.tolist(), zip(hashes, hashes.groupby(hashes).cumcount())))
 
 
-def mostly_shared(first: Iterable[Any], second: Iterable[Any]) -> bool:
+def mostly_shared(first: Iterable[Hashable], second: Iterable[Hashable]) -> bool:
     first, second = set(first), set(second)
     return 2 * len(first & second) > min(len(first), len(second))
 
 
-def levels(column: xr.DataArray) -> list[Any]:
+def levels(column: xr.DataArray) -> list[str | float]:
     return sorted(pd.Series(column.values).replace("", None).dropna().unique().tolist())
 
 
-def described(column: xr.DataArray) -> dict[str, Any]:
+def described(column: xr.DataArray) -> dict[str, object]:
     values = levels(column)
     holds = ", ".join(f"{one:g}" if isinstance(one, float) else str(one) for one in values[:6])
     holds += f" and {len(values) - 6} more" if len(values) > 6 else ""

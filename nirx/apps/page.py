@@ -1,15 +1,24 @@
 """The pieces that a page is made of. All text passes through `escape` here."""
 
+from __future__ import annotations
+
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import panel as pn
+import xarray as xr
+from holoviews.core import Dimensioned
+
+if TYPE_CHECKING:
+    from nirx.core.results import Result
+
 
 PLOT_HEIGHT = 380
 MOST_LINES = 30  # drawing time follows the number of spectra
 # A plot is replaced at each change, and WebGL takes longer to start than these few lines take to draw.
 PLAIN = {"plot.output_backend": "canvas", "plot.toolbar.logo": None}
 TONES = {"note": "#0072b2", "warning": "#e69f00", "error": "#d55e00"}
+WRAPPED = "white-space:pre-wrap;overflow-wrap:anywhere"
 TABLES = """
 table {border-collapse: collapse; border: none}
 td, th {padding: 2px 10px 2px 0; text-align: left; vertical-align: top; border: none}
@@ -17,7 +26,7 @@ td, th {padding: 2px 10px 2px 0; text-align: left; vertical-align: top; border: 
 """
 
 
-def html(markup: str = "", name: str = "text", **options: Any) -> pn.pane.HTML:
+def html(markup: str = "", name: str = "text", **options: object) -> pn.pane.HTML:
     """A pane with the CSS class `nirx-<name>`."""
     options = {"sizing_mode": "stretch_width"} | options
     return pn.pane.HTML(
@@ -32,33 +41,30 @@ def small(words: str) -> pn.pane.HTML:
 def message(words: str, tone: str = "note") -> str:
     style = f"border-left:4px solid {TONES[tone]};background:{TONES[tone]}18;padding:5px 10px;margin:0 0 4px"
     role = "alert" if tone == "error" else "status"
-    return f'<p role="{role}" style="{style};white-space:pre-wrap;overflow-wrap:anywhere">{escape(words)}</p>'
+    return f'<p role="{role}" style="{style};{WRAPPED}">{escape(words)}</p>'
 
 
 def listing(code: str) -> str:
-    style = (
-        "white-space:pre-wrap;overflow-wrap:anywhere;background:#8881;padding:12px;margin:0;font-size:13px"
-    )
-    return f'<pre style="{style}">{escape(code)}</pre>'
+    style = "background:#8881;padding:12px;margin:0;font-size:13px"
+    return f'<pre style="{WRAPPED};{style}">{escape(code)}</pre>'
 
 
-def card(result: Any) -> pn.pane.HTML:
+def card(result: Result) -> pn.pane.HTML:
     """A result's own summary, which escapes its text."""
     return html(result._repr_html_(), "card")
 
 
-def figure(thing: Any, *args: Any, height: int = PLOT_HEIGHT, **options: Any) -> Any:
+def figure(thing: Result, *args: str, height: int = PLOT_HEIGHT, **options: Any) -> Dimensioned:
     """A plot that fills the width that it is given."""
-    return thing.plot(*args, responsive=True, height=height, **options).opts(
-        backend="bokeh", backend_opts=PLAIN
-    )
+    plot = thing.plot(*args, responsive=True, height=height, **options)
+    return plot.opts(backend="bokeh", backend_opts=PLAIN)
 
 
-def lines(spectra: Any, **options: Any) -> Any:
+def lines(spectra: xr.DataArray, **options: Any) -> Dimensioned:
     return figure(spectra.nir, max_spectra=MOST_LINES, **options)
 
 
-def row(*parts: Any) -> pn.Row:
+def row(*parts: Dimensioned | pn.viewable.Viewable) -> pn.Row:
     """Plots and panes side by side, in equal widths, or one below the other where the page is narrow."""
     panes = [
         part

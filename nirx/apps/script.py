@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
+import xarray as xr
 
 import nirx
+
+if TYPE_CHECKING:
+    from nirx.models.evaluation import Evaluation
+    from nirx.models.model import Model
+    from nirx.selection.ica import ICA
+    from nirx.selection.intervals import IntervalSearch
+    from nirx.selection.windows import MovingWindow
+    from nirx.simulate import Specimen
+    from nirx.validation.checks import Validation
 
 
 class Traced:
@@ -27,10 +38,10 @@ class Traced:
             raise AttributeError(name)
         return Traced(f"{self.code}.{name}", getattr(self.value, name))
 
-    def __getitem__(self, key: Any) -> Traced:
+    def __getitem__(self, key: object) -> Traced:
         return Traced(f"{self.code}[{source(key)}]", self.value[key])
 
-    def __call__(self, *args: Any, **options: Any) -> Traced:
+    def __call__(self, *args: object, **options: object) -> Traced:
         result = self.value(*map(plain, args), **{name: plain(option) for name, option in options.items()})
         return Traced(call_source(self, *args, **options), result)
 
@@ -38,17 +49,17 @@ class Traced:
 NIRX = Traced("nirx", nirx)
 
 
-def plain(thing: Any) -> Any:
+def plain(thing: object) -> Any:
     return thing.value if isinstance(thing, Traced) else thing
 
 
-def call_source(function: Traced, /, *args: Any, **options: Any) -> str:
+def call_source(function: Traced, /, *args: object, **options: object) -> str:
     """Python for a call, which is not made."""
     written = [*map(source, args), *(f"{name}={source(option)}" for name, option in options.items())]
     return f"{function.code}({', '.join(written)})"
 
 
-def source(thing: Any) -> str:
+def source(thing: object) -> str:
     """Python for a traced or a simple value. Text is quoted, whatever it holds."""
     match thing:
         case Traced():
@@ -66,21 +77,47 @@ def source(thing: Any) -> str:
     raise TypeError(f"A {type(thing).__name__} cannot be written as code.")
 
 
+class Found(TypedDict, total=False):
+    """What the names in a script stand for, and what else a step leaves for its view or for later steps."""
+
+    spectra: xr.DataArray
+    target: str
+    task: str
+    pca: Model
+    recipe: nirx.Recipe
+    treated: xr.DataArray
+    cal: xr.DataArray
+    test: xr.DataArray
+    grouping: dict[str, str | None]
+    search: ICA | IntervalSearch | MovingWindow
+    bands: list[tuple[float, float]]
+    model: Model
+    evaluation: Evaluation
+    checked: dict[str, Traced | float]
+    validation: Validation
+    writers: dict[str, Callable[[str], object]]
+    specimen: Specimen | str
+    caption: str
+    scan: xr.DataArray
+    prediction: xr.DataArray
+
+
 class Script:
     """The lines so far, and what each name in them stands for."""
 
     def __init__(self, earlier: Script | None = None) -> None:
         self.lines: list[str] = list(earlier.lines) if earlier else ["import nirx", ""]
-        self.values: dict[str, Any] = dict(earlier.values) if earlier else {}
+        self.values: Found = earlier.values.copy() if earlier else {}
 
-    def let(self, names: str, result: Any) -> None:
+    def let(self, names: str, result: object) -> None:
         """Write `names = result`. Names parted by commas unpack it."""
         self.lines.append(f"{names} = {source(result)}")
         parts = names.split(", ")
-        self.values.update(zip(parts, plain(result) if len(parts) > 1 else [plain(result)]))
+        named: Any = zip(parts, plain(result) if len(parts) > 1 else [plain(result)])  # keys made from text
+        self.values.update(named)
 
     def __getitem__(self, name: str) -> Traced:
-        return Traced(name, self.values[name])
+        return Traced(name, dict(self.values)[name])
 
     def __str__(self) -> str:
         return "\n".join(self.lines) + "\n"

@@ -8,11 +8,15 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from holoviews.core import Dimensioned
 from panel import widgets
+from panel.viewable import Viewable
 
 from nirx.apps import page
 from nirx.apps.frame import Step
-from nirx.apps.script import NIRX, Script, Traced
+from nirx.apps.script import NIRX, Found, Script, Traced
+
+type Sizes = dict[int, float | dict[str, int]]  # a share, or a count for each class
 
 FILTERS = {"None": None, "Smoothing": 0, "First derivative": 1, "Second derivative": 2}
 SCATTER = {  # the verb and its arguments
@@ -74,11 +78,13 @@ def is_label(column: xr.DataArray) -> bool:
     return is_text(column) or may_be_codes(column)
 
 
-def has_classes(found: dict[str, Any]) -> bool:
+def has_classes(found: Found) -> bool:
     return found.get("task") == "classification" or not is_numeric(found["spectra"][found["target"]])
 
 
-def scores(spectra: xr.DataArray, color: Any, title: str = "Principal components") -> Any:
+def scores(
+    spectra: xr.DataArray, color: str | xr.DataArray, title: str = "Principal components"
+) -> Dimensioned:
     return page.figure(spectra.nir.pca(2, cv=None), "scores", color=color, title=title)
 
 
@@ -109,7 +115,7 @@ class Preprocess(Step):
         # Only to look at, and to fail here rather than later: models fit the recipe on their own rows.
         script.values["treated"] = recipe.value.apply(script.values["spectra"])
 
-    def view(self, found: dict[str, Any]) -> list[Any]:
+    def view(self, found: Found) -> list[Viewable]:
         label = {"ylabel": "Preprocessed signal"} if len(found["recipe"]) else {}
         return [page.row(page.lines(found["treated"], color=found["target"], **label))]
 
@@ -118,7 +124,7 @@ class Split(Step):
     title = "Split"
     hint = "The test set is put aside before anything is learned, and chooses nothing."
 
-    def __init__(self, stratify: str | None = None, sizes: dict[int, Any] | None = None) -> None:
+    def __init__(self, stratify: str | None = None, sizes: Sizes | None = None) -> None:
         """`sizes` holds the exact `test_size` that a percentage stands for."""
         super().__init__(
             split=widgets.Select(label="Method", options=SPLITS | SPLITS_BY_VALUE),
@@ -130,12 +136,11 @@ class Split(Step):
     def compute(self, script: Script) -> None:
         spectra, classes = script.values["spectra"], has_classes(script.values)
         self.offer("split", SPLITS if classes else SPLITS | SPLITS_BY_VALUE)
-        lots = [name for name in columns_of(spectra) if is_label(spectra[name])]
-        self.offer(
-            "group", ["specimen", *(name for name in lots if name != script.values["target"]), "nothing"]
-        )
-        percent, grouping = self["test_percent"], self.grouping()
-        options: dict[str, Any] = {"test_size": percent / 100}
+        others = [name for name in columns_of(spectra) if name != script.values["target"]]
+        self.offer("group", ["specimen", *(name for name in others if is_label(spectra[name])), "nothing"])
+        percent, group = self["test_percent"], self["group"]
+        grouping = {} if group == "specimen" else {"group": None if group == "nothing" else group}
+        options: dict[str, object] = {"test_size": percent / 100}
         if self["split"] in SPLITS_BY_VALUE.values():
             options["target"] = script["target"]
         if not grouping.get("group"):  # a lot may hold several classes
@@ -144,13 +149,10 @@ class Split(Step):
                 options["stratify"] = script["target"] if classes else self.stratify
         script.let("cal, test", script["spectra"].nir.split(self["split"], **options, **grouping))
         script.values["grouping"] = grouping
-        if self["group"] == "nothing":
+        if group == "nothing":
             self.notes.append("Scans of one specimen can now fall on both sides, which flatters the model.")
 
-    def grouping(self) -> dict[str, Any]:
-        return {"specimen": {}, "nothing": {"group": None}}.get(self["group"], {"group": self["group"]})  # type: ignore[return-value]
-
-    def view(self, found: dict[str, Any]) -> list[Any]:
+    def view(self, found: Found) -> list[Viewable]:
         spectra, n_cal, n_test = found["spectra"], found["cal"].sizes["sample"], found["test"].sizes["sample"]
         sides = xr.where(spectra["sample"].isin(found["test"]["sample"].values), "test", "calibration")
         title = f"{n_cal} spectra calibrate, {n_test} test"
@@ -160,6 +162,7 @@ class Split(Step):
 class Fit(Step):
     title = "Fit"
     hint = "Cross-validation within the calibration set chooses the model's settings."
+    shows_model = False  # the model's own card, in place of that of its cross-validation
 
     def __init__(
         self, settings: dict[str, dict[str, Any]] | None = None, finer: Traced | None = None
@@ -187,9 +190,8 @@ class Fit(Step):
         if verb == "ann":
             options["hidden"] = (self["neurons"], *options.get("hidden", ())[1:])
         options["cv"] = self.folds()
-        fit = partial(
-            getattr(script["cal"].nir, verb), script["target"], recipe=script["recipe"], **found["grouping"]
-        )
+        method = getattr(script["cal"].nir, verb)
+        fit = partial(method, script["target"], recipe=script["recipe"], **found["grouping"])
         model = fit(**options)
         if verb == "lssvm" and self.finer:
             script.let("coarse", model)
@@ -198,19 +200,16 @@ class Fit(Step):
             model = fit(**options | {"gamma": script["gamma"], "sigma2": script["sigma2"]})
         script.let("model", model.best if verb == "optimize" else model)
 
-    def folds(self) -> Any:
+    def folds(self) -> int | str | Traced:
         if isinstance(self["cv"], str) and self["model"] != "pls":
             self.notes.append("So many splits would take minutes with this model. It uses 10 folds instead.")
             return 10
         return NIRX.MonteCarlo(100, test_size=0.3) if self["cv"] == "monte_carlo" else self["cv"]
 
-    def summary(self, model: Any) -> Any:
-        return model.cv
-
-    def view(self, found: dict[str, Any]) -> list[Any]:
+    def view(self, found: Found) -> list[Viewable]:
         model = found["model"]
         kind = SEARCH_VIEWS.get(self["model"], "predicted" if model.classes is None else "confusion")
-        return [page.row(page.figure(model, kind), page.card(self.summary(model)))]
+        return [page.row(page.figure(model, kind), page.card(model if self.shows_model else model.cv))]
 
 
 class Evaluate(Step):
@@ -221,6 +220,6 @@ class Evaluate(Step):
         script.let("evaluation", script["model"].evaluate(script["test"]))
         script.lines.append("print(evaluation)")
 
-    def view(self, found: dict[str, Any]) -> list[Any]:
+    def view(self, found: Found) -> list[Viewable]:
         evaluation, kind = found["evaluation"], "response" if has_classes(found) else "predicted"
         return [page.row(page.figure(evaluation, kind), page.card(evaluation))]

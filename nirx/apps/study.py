@@ -3,18 +3,20 @@
 from dataclasses import dataclass, field
 from html import escape
 from numbers import Integral
-from typing import Any
 
 from panel import widgets
+from panel.viewable import Viewable
 
 import nirx
 from nirx.apps import page
 from nirx.apps.bands import SelectBands
 from nirx.apps.entries import parse_ranges, whole_number_in
 from nirx.apps.frame import App, Step, Waiting
-from nirx.apps.script import NIRX, Script, Traced
-from nirx.apps.steps import Evaluate, Fit, Preprocess, Split, axis_of, columns_of, is_numeric, scores
+from nirx.apps.script import NIRX, Found, Script, Traced
+from nirx.apps.steps import Evaluate, Fit, Preprocess, Sizes, Split, axis_of, columns_of, is_numeric, scores
+from nirx.simulate import Spectrometer
 
+FLAGGED = "Flagged: this spectrum is unlike the calibration's. Do not trust it."
 ON_THE_AXIS = ("range", "bands")  # the controls whose numbers are in the instrument's unit
 
 
@@ -32,37 +34,32 @@ class Study:
     name: str
     title: str
     targets: tuple[str, ...]
-    paper: dict[str, Any]
+    paper: dict[str, object]
     repeats: int
     regions: dict[str, str] = field(default_factory=dict)
     stratify: str | None = None
-    sizes: dict[int, Any] = field(default_factory=dict)
-    settings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    sizes: Sizes = field(default_factory=dict)
+    settings: dict[str, dict[str, object]] = field(default_factory=dict)
     finer: Traced | None = None
     fixed_bands: bool = False
 
-    def app(self, spectrometer: Any = None, seed: int = 0) -> App:
+    def app(self, spectrometer: Spectrometer | None = None, seed: int = 0) -> App:
         if spectrometer is not None and (
-            not isinstance(spectrometer, nirx.Spectrometer) or isinstance(spectrometer, type)
+            not isinstance(spectrometer, Spectrometer) or isinstance(spectrometer, type)
         ):
             raise nirx.NirxError(f"{spectrometer!r} is no spectrometer. Give an object with scan(specimen).")
         if not isinstance(seed, Integral) or seed < 0:
             raise nirx.NirxError(f"seed must be a whole number of at least 0, not {seed!r}.")
         scan = Scan(self, spectrometer, int(seed))
-        middle = [
-            Preprocess(),
-            Split(self.stratify, self.sizes),
-            SelectBands(fixed=self.fixed_bands),
-            Fit(self.settings, self.finer),
-            Evaluate(),
-        ]
+        split, bands = Split(self.stratify, self.sizes), SelectBands(fixed=self.fixed_bands)
+        middle = [Preprocess(), split, bands, Fit(self.settings, self.finer), Evaluate()]
         what = "The specimens, their reference values and the spectrometer are simulated."
         if spectrometer is not None:
             what = "Your spectrometer scans. The specimens' names and reference values are simulated."
         return App(self.title, what, [scan, Look(self), *middle, Unknown(scan)], self.paper, score)
 
 
-def score(found: dict[str, Any]) -> str:
+def score(found: Found) -> str:
     if "model" not in found:
         return "There is no model yet."
     model = found["model"]
@@ -73,7 +70,7 @@ class Scan(Step):
     title = "Scan"
     hint = "Scan a batch that follows the paper's design. With the effect at 0 there is nothing to find."
 
-    def __init__(self, study: Study, spectrometer: Any, seed: int) -> None:
+    def __init__(self, study: Study, spectrometer: Spectrometer | None, seed: int) -> None:
         super().__init__(
             region=widgets.Select(label="Region", options=study.regions, visible=bool(study.regions)),
             seed=widgets.TextInput(label="Batch (seed)", value=str(seed)),
@@ -122,7 +119,7 @@ class Scan(Step):
         batch = self.module.simulate(seed=self.seed, **self.effect, **own)
         script.let("spectra", batch[self["region"]] if self.study.regions else batch)
 
-    def view(self, found: dict[str, Any]) -> list[Any]:
+    def view(self, found: Found) -> list[Viewable]:
         return [page.row(page.lines(found["spectra"], color=self.study.targets[0]))]
 
 
@@ -151,7 +148,7 @@ class Look(Step):
                 self.notes.append(f"These spectra have no channel in {self['range']}, so all are kept.")
         script.let("target", self["target"])
 
-    def view(self, found: dict[str, Any]) -> list[Any]:
+    def view(self, found: Found) -> list[Viewable]:
         color = found["target"] if self["color"] == "the target" else self["color"]
         spectra = found["spectra"]
         return [page.row(page.lines(spectra, color=color, title="Spectra"), scores(spectra, color))]
@@ -205,12 +202,12 @@ class Unknown(Step):
         script.let("prediction", script["model"].predict(script["scan"]))
         script.lines.append("print(prediction.to_dataframe().T)")
 
-    def view(self, found: dict[str, Any]) -> list[Any]:
+    def view(self, found: Found) -> list[Viewable]:
         spectrum = page.lines(found["scan"], title="The unknown's spectrum", height=280)
         return [page.html(verdict(found), "prediction"), page.row(spectrum)]
 
 
-def verdict(found: dict[str, Any]) -> str:
+def verdict(found: Found) -> str:
     """The prediction, how far to trust it, and the truth where the simulation knows it."""
     one, target, specimen = found["prediction"].isel(sample=0), found["target"], found["specimen"]
     if is_numeric(one):
@@ -220,17 +217,13 @@ def verdict(found: dict[str, Any]) -> str:
         answer = f"{one.item()}, with a response of {float(one.response):+.2f} ({cut})"
     flags = page.message("Not flagged: this spectrum resembles those of the calibration.")
     if one.outlier:
-        flags = page.message(
-            "Flagged: this spectrum is unlike the calibration's. Do not trust it.", "warning"
-        )
+        flags = page.message(FLAGGED, "warning")
     if one.coords.get("out_of_range", False):
         flags += page.message("The prediction lies outside the calibrated range.", "warning")
     known = "The model learned from simulated reference values."
     if not isinstance(specimen, str):
         truth = (specimen.truth | specimen.labels)[target]
         known = f"The simulated truth is {truth if isinstance(truth, str) else format(truth, '.4g')}."
-    scanned = f"Scanned: {found['caption']}."
+    scanned = escape(f"Scanned: {found['caption']}. {known}")
     headline = f"<strong>Predicted {escape(target)}: {escape(answer)}</strong>"
-    return (
-        f'<p style="font-size:1.25em;margin:0">{headline}</p><p>{escape(scanned)} {escape(known)}</p>{flags}'
-    )
+    return f'<p style="font-size:1.25em;margin:0">{headline}</p><p>{scanned}</p>{flags}'

@@ -22,10 +22,8 @@ def copy_course(folder: Path) -> None:
         raise nirx.NirxError(
             f"Cannot copy the tutorials to {folder}: {error.strerror}. Name another folder."
         ) from error
-    print(
-        f"Copied {len(missing)} files to {folder}, and kept {len(wanted) - len(missing)} that were there.",
-        flush=True,
-    )
+    kept = len(wanted) - len(missing)
+    print(f"Copied {len(missing)} files to {folder}, and kept {kept} that were there.", flush=True)
 
 
 def lab(folder: str, copy_only: bool, port: int | None, no_browser: bool) -> int:

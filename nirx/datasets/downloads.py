@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ import xarray as xr
 from nirx.core.errors import NirxError
 from nirx.core.spectra import labelled
 from nirx.io import read
+from nirx.numerics.arrays import Array
 
 BASE_URL = "https://raw.githubusercontent.com/QIBChemometrics"
 TIMEOUT = 20  # seconds
@@ -23,23 +23,23 @@ class Download:
     folder: str  # repository and commit
     file: str
     sha256: str
-    metadata: Callable[[xr.DataArray], dict[str, Any]]
+    metadata: Callable[[xr.DataArray], dict[str, Array]]
     pattern: str | None = None
 
 
-def wines(spectra: xr.DataArray) -> dict[str, Any]:
+def wines(spectra: xr.DataArray) -> dict[str, Array]:
     return {"sample": spectra["specimen"].values} | {
         key: spectra[key].values for key in ("grape", "replicate")
     }
 
 
-def olive_oils(spectra: xr.DataArray) -> dict[str, Any]:
+def olive_oils(spectra: xr.DataArray) -> dict[str, Array]:
     ids = spectra["specimen"].values
     replicates = pd.Series(ids).groupby(ids).cumcount().to_numpy() + 1
     return {"sample": ids, "country": spectra["label"].values, "replicate": replicates}
 
 
-def fresh_meats(spectra: xr.DataArray) -> dict[str, Any]:
+def fresh_meats(spectra: xr.DataArray) -> dict[str, Array]:
     meats = {"sample": spectra["specimen"].values, "meat": np.char.lower(spectra["meat"].values)}
     return meats | {key: spectra[key].values for key in ("supplier", "replicate")}
 

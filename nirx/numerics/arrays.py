@@ -8,4 +8,5 @@ if TYPE_CHECKING:
     import dask.array
 
 type Array = NDArray[Any]
-type MaybeLazy = Array | dask.array.Array
+type Lazy = dask.array.Array
+type MaybeLazy = Array | Lazy

@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import Any
+from typing import TypeGuard
 
 import numpy as np
 
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, Lazy, MaybeLazy
 
 type Shape = tuple[int, ...]
 
@@ -16,7 +16,7 @@ BLOCK_VALUES = 2**17
 THREADED_VALUES = 2**22
 
 
-def is_lazy(X: Any) -> bool:
+def is_lazy(X: object) -> TypeGuard[Lazy]:
     return hasattr(X, "dask")
 
 
@@ -52,7 +52,7 @@ def map_rows(function: Callable[[Array], tuple[Array, ...]], X: Array) -> tuple[
     return results
 
 
-def chunks(X: Any, sets: list[Array]) -> Iterator[tuple[Any, slice, list[Array]]]:
+def chunks(X: Lazy, sets: list[Array]) -> Iterator[tuple[object, slice, list[Array]]]:
     """Each chunk of a dask matrix, its rows, and the part of each set of ascending rows that lies in it."""
     X = X.rechunk({1: -1})
     for chunk, (start, stop) in zip(X.to_delayed()[:, 0], pairwise(np.cumsum([0, *X.chunks[0]]))):
@@ -61,7 +61,11 @@ def chunks(X: Any, sets: list[Array]) -> Iterator[tuple[Any, slice, list[Array]]
 
 
 def sum_over_rows(
-    function: Callable[[Array, Array, list[Array]], Array], X: Any, Y: Array, sets: list[Array], shape: Shape
+    function: Callable[[Array, Array, list[Array]], Array],
+    X: MaybeLazy,
+    Y: Array,
+    sets: list[Array],
+    shape: Shape,
 ) -> Array:
     """`function(X, Y, sets)`, for a function that adds up over rows; chunk by chunk if X is lazy."""
     if not is_lazy(X):
@@ -73,7 +77,9 @@ def sum_over_rows(
     return dask.array.stack(parts).sum(axis=0, split_every=2).compute()
 
 
-def collect_rows(function: Callable[[Array, list[Array]], list[Array]], X: Any, sets: list[Array]) -> Array:
+def collect_rows(
+    function: Callable[[Array, list[Array]], list[Array]], X: MaybeLazy, sets: list[Array]
+) -> Array:
     """`function(X, sets)` joined, for a function with a result for each row of each set."""
     if not is_lazy(X):
         return np.concatenate(function(X, sets))

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from nirx.numerics import pca, wide
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy
 from nirx.numerics.blocks import batches, is_lazy
 from nirx.numerics.components import NOISE, Components, Projection
 from nirx.numerics.groups import Fold
@@ -36,7 +36,7 @@ class Fitted(NamedTuple):
 class Engine:
     """`principal` asks for principal components in place of PLS components."""
 
-    def __init__(self, X: Any, Y: Array, principal: bool = False) -> None:
+    def __init__(self, X: MaybeLazy, Y: Array, principal: bool = False) -> None:
         self.X, self.Y, self.principal = X, Y, principal
         self.is_wide = not is_lazy(X) and X.shape[0] <= X.shape[1]
 

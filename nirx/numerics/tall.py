@@ -1,11 +1,11 @@
 """Folds from X'X less each fold's own part. For more spectra than channels, in memory or on dask."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy
 from nirx.numerics.blocks import batches, collect_rows, is_lazy, sum_over_rows
 from nirx.numerics.components import Components, Projection
 from nirx.numerics.groups import Fold
@@ -38,7 +38,7 @@ class Moments(NamedTuple):
 class Table:
     """The sums of Z = [X, Y, 1]. X and Y are first shifted to near zero, or an offset would cost precision."""
 
-    def __init__(self, X: Any, Y: Array) -> None:
+    def __init__(self, X: MaybeLazy, Y: Array) -> None:
         self.X, self.Y, self.n_channels = X, Y, X.shape[1]
         some = X[:BLOCK_ROWS] if is_lazy(X) else X[:: len(X) // BLOCK_ROWS + 1]
         self.shift = np.concatenate([np.asarray(some).mean(axis=0, dtype=float), Y.mean(axis=0), [0]])

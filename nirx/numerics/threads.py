@@ -2,18 +2,18 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from typing import Any
+
+from threadpoolctl import ThreadpoolController
 
 SMALL_ROWS = 500
 
 
 @cache
-def controller() -> Any:
+def controller() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  (SciPy has a BLAS of its own, which must be loaded to be found)
-    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
 
-def threads_for(n_rows: int) -> AbstractContextManager[Any]:
+def threads_for(n_rows: int) -> AbstractContextManager[object]:
     return controller().limit(limits=1, user_api="blas") if n_rows <= SMALL_ROWS else nullcontext()

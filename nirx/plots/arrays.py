@@ -1,16 +1,16 @@
 """The plot that suits a DataArray, told by its dimensions."""
 
-from typing import Any
-
+import holoviews as hv
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from nirx.core.axes import UNITS
 from nirx.core.errors import NirxError, listing
 from nirx.numerics.arrays import Array
 from nirx.plots import marks
 from nirx.plots.charts import Chart
-from nirx.plots.colors import DARK, PALETTE, Coloring, Columns
+from nirx.plots.colors import DARK, PALETTE, Color, Coloring, Columns
 from nirx.plots.dispatch import Drawing, call, draws
 from nirx.plots.maps import maps
 from nirx.plots.spectra import identity, spectra, value_label
@@ -20,7 +20,7 @@ FLAGS = {"outlier": ("outlier", "circle"), "out_of_range": ("out of range", "squ
 
 
 @draws(xr.DataArray)
-def any_array(array: xr.DataArray, color: Any = None, **options: Any) -> list[Chart]:
+def any_array(array: xr.DataArray, color: Color = None, **options: object) -> list[Chart]:
     if not array.size:
         raise NirxError("There is nothing here to draw. Check the selection that was meant to pick it.")
     return call(drawing_for(array), array, color=color, **options)
@@ -53,7 +53,7 @@ def columns_of(data: xr.DataArray | xr.Dataset) -> Columns:
     return {"sample": np.arange(data.sizes["sample"])} | found
 
 
-def flagged(x: Array, y: Array, columns: Columns) -> list[Any]:
+def flagged(x: Array, y: Array, columns: Columns) -> list[hv.Element]:
     layers = []
     for name, (label, marker) in FLAGS.items():
         if name in columns and columns[name].dtype == bool:
@@ -62,7 +62,7 @@ def flagged(x: Array, y: Array, columns: Columns) -> list[Any]:
     return layers
 
 
-def along_samples(array: xr.DataArray, color: Any = None) -> list[Chart]:
+def along_samples(array: xr.DataArray, color: Color = None) -> list[Chart]:
     """A value or class for each sample, with its interval and flags if it is a prediction."""
     array = (array if "sample" in array.dims else array.expand_dims("sample")).compute()
     if "target" in array.dims:
@@ -88,11 +88,13 @@ def along_samples(array: xr.DataArray, color: Any = None) -> list[Chart]:
     return [Chart(name, "Sample", name, layers, options)]
 
 
-def scores(array: xr.DataArray, color: Any = None, components: Any = None) -> list[Chart]:
+def scores(array: xr.DataArray, color: Color = None, components: ArrayLike | None = None) -> list[Chart]:
     return [score_chart(array, Coloring.of(color, columns_of(array)), components)]
 
 
-def score_chart(array: xr.DataArray, coloring: Coloring | None, components: Any, shares: Any = None) -> Chart:
+def score_chart(
+    array: xr.DataArray, coloring: Coloring | None, components: ArrayLike | None, shares: Array | None = None
+) -> Chart:
     """Two components against each other; a single one against the number of the sample."""
     known, columns = array["component"].values.tolist(), columns_of(array)
     chosen = known[:2] if components is None else np.ravel(components).tolist()
@@ -126,7 +128,7 @@ def confusion(counts: xr.DataArray) -> list[Chart]:
     return [Chart("Confusion", "Predicted class", "Reference class", layers, options)]
 
 
-def curves(array: xr.DataArray, color: Any = None) -> list[Chart]:
+def curves(array: xr.DataArray, color: Color = None) -> list[Chart]:
     """Points over one dimension, joined if it is numbers in order; a colour for each step along a second."""
     along = "component" if "component" in array.dims else array.dims[0]
     table = array.transpose(..., along)

@@ -1,9 +1,11 @@
 """A chart is layers with a title and labelled axes. Here charts get their size and become one plot."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import holoviews as hv
+from holoviews.plotting import Plot
 
 from nirx.plots.text import literal, title_template
 
@@ -14,14 +16,14 @@ MARGINS = {"width": 160, "height": 80}  # what labels, title and colour bar take
 MOST_TOOLTIPS = 2
 
 
-def limit_tooltips(drawn: Any, _: Any) -> None:
+def limit_tooltips(drawn: Plot, _: hv.Element) -> None:
     """Where many lines cross, a tooltip for each would cover the chart."""
     for tool in drawn.state.tools:
         if hasattr(tool, "limit"):  # older versions of Bokeh lack it
             tool.limit = MOST_TOOLTIPS
 
 
-LOOK: dict[str, Any] = {
+LOOK: dict[str, object] = {
     "show_grid": True,
     "show_frame": True,
     "gridstyle": {"grid_line_alpha": 0.5},
@@ -40,23 +42,23 @@ class Chart:
     xlabel: str
     ylabel: str
     layers: list[hv.Element]
-    options: dict[str, Any] = field(default_factory=dict)
+    options: dict[str, object] = field(default_factory=dict)
     aspect: float | None = None  # width over height of the area inside the axes, where it matters
 
 
-def compose(charts: list[Chart], simulated: bool, options: dict[str, Any]) -> hv.Overlay | hv.Layout:
+def compose(charts: list[Chart], simulated: bool, options: Mapping[str, object]) -> hv.Overlay | hv.Layout:
     """An Overlay for one chart, a Layout for more. `options` are for each chart."""
-    size: dict[str, Any] = dict(SINGLE if len(charts) == 1 else PANEL)
+    size: dict[str, object] = dict(SINGLE if len(charts) == 1 else PANEL)
     if options.get("responsive"):
         del size["width"]
-    overlays = [overlay(chart, simulated, size | options) for chart in charts]
+    overlays = [overlay(chart, simulated, {**size, **options}) for chart in charts]
     if len(overlays) == 1:
         return overlays[0]
     stretch = {"sizing_mode": "stretch_width"} if options.get("responsive") else {}
     return hv.Layout(overlays).cols(2).opts(backend="bokeh", shared_axes=False, toolbar="right", **stretch)
 
 
-def overlay(chart: Chart, simulated: bool, options: dict[str, Any]) -> hv.Overlay:
+def overlay(chart: Chart, simulated: bool, options: dict[str, object]) -> hv.Overlay:
     texts = {"title": chart.title, "xlabel": chart.xlabel, "ylabel": chart.ylabel}
     frame: dict[str, Any] = LOOK | texts | chart.options | options
     is_unsaid = simulated and "simulated" not in frame["title"]

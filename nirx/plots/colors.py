@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from bokeh.palettes import Category20, Viridis256
+from numpy.typing import ArrayLike
 
 from nirx.core.errors import NirxError
 from nirx.core.pairing import aligned
@@ -17,13 +18,14 @@ from nirx.plots.text import literal, short
 
 # Okabe and Ito's colours, which the colour-blind can tell apart, then lighter ones. Grey means missing.
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
-PALETTE = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", RED, "#7a4fa3", "#8c564b", "#bcbd22", "#222222")
-PALETTE += tuple(color for color in Category20[20][1::2] if color != "#c7c7c7")  # type: ignore[assignment]
+STRONG = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", RED, "#7a4fa3", "#8c564b", "#bcbd22", "#222222")
+PALETTE = (*STRONG, *(color for color in Category20[20][1::2] if color != "#c7c7c7"))
 GREY, DARK = "#b0b0b0", "#444444"
 RAMP = list(Viridis256[:240])  # without the palest yellow, which is lost on white
 MOST_IN_LEGEND = 12
 
 type Columns = dict[str, Array]
+type Color = str | ArrayLike | Coloring | None  # what color= takes
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Group:
     """Rows drawn as one layer. `values` holds their colour, as a number, if they differ in it."""
 
     rows: Array
-    style: dict[str, Any]
+    style: Mapping[str, object]
     label: str = ""
     values: Array | None = None
 
@@ -44,7 +46,7 @@ class Coloring:
     shown: Array | None = None  # the rows that are drawn; the colours are those of all the rows
 
     @classmethod
-    def of(cls, color: Any, columns: Columns, original: Array | None = None) -> Coloring | None:
+    def of(cls, color: Color, columns: Columns, original: Array | None = None) -> Coloring | None:
         """`color` is the name of a column, or a value for each row."""
         if color is None or isinstance(color, Coloring):
             return color
@@ -118,6 +120,6 @@ def span(values: Array) -> tuple[float, float]:
     return (low, high) if low < high else (low - 0.5, high + 0.5)
 
 
-def color_bar(name: str, values: Array) -> dict[str, Any]:
+def color_bar(name: str, values: Array) -> dict[str, object]:
     look = {"width": 12, "padding": 6}  # a new one each time: HoloViews writes its ticks into it
     return {"colorbar": True, "clabel": literal(name), "clim": span(values), "colorbar_opts": look}

@@ -11,7 +11,6 @@ from base64 import b64encode
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 import bokeh
@@ -27,7 +26,7 @@ MODES = ("live", "static")
 GO_LIVE = Path(__file__).with_name("go_live.js").read_text(encoding="utf-8")
 RUN_AGAIN = '<p style="opacity:.7">Run this cell in a live notebook to get the interactive version.</p>'
 
-type Bundle = tuple[dict[str, str], dict[str, Any]]  # an output in each format, and its metadata
+type Bundle = tuple[dict[str, str], dict[str, object]]  # an output in each format, and its metadata
 
 
 def load_bokeh() -> None:
@@ -70,7 +69,7 @@ def load_extension() -> None:
         extension.show()
 
 
-def notebook_output(thing: Any) -> Bundle:
+def notebook_output(thing: hv.core.Dimensioned | pn.viewable.Viewable) -> Bundle:
     """What a notebook stores for a HoloViews plot or a Panel layout, as `_repr_mimebundle_` returns it."""
     prepare()
     if is_static():
@@ -87,7 +86,7 @@ def notebook_output(thing: Any) -> Bundle:
     return data | picture | {"text/html": going_live(as_html(picture), data["text/html"])}, metadata
 
 
-def still(thing: Any) -> dict[str, str]:
+def still(thing: hv.core.Dimensioned | pn.viewable.Viewable) -> dict[str, str]:
     """The formats that need no script: a plot's picture, or that of a layout's plots with a note."""
     if isinstance(thing, hv.core.Dimensioned):
         return {"image/png": b64encode(small_png(thing)).decode(), "text/plain": "<plot>"}
@@ -126,7 +125,7 @@ def loader() -> str:
     return html.replace('"/panel-preview/', 'window.nirxJupyterRoot + "panel-preview/')
 
 
-def for_current_backend(plot: Any) -> Any:
+def for_current_backend(plot: hv.core.Dimensioned) -> hv.core.Dimensioned:
     return for_matplotlib(plot) if hv.Store.current_backend == "matplotlib" else plot
 
 

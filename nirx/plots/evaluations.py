@@ -1,7 +1,6 @@
 """Predictions against reference values, and cross-validation curves."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -12,13 +11,13 @@ from nirx.models.held_out import CrossValidation
 from nirx.numerics.statistics import rms
 from nirx.plots import arrays, marks
 from nirx.plots.charts import Chart
-from nirx.plots.colors import DARK, Coloring, Columns, span
+from nirx.plots.colors import DARK, Color, Coloring, Columns, span
 from nirx.plots.dispatch import Drawing, draws, pick
 from nirx.plots.spectra import identity
 
 
 @draws(Evaluation)
-def any_evaluation(evaluation: Evaluation, kind: str | None = None, **options: Any) -> list[Chart]:
+def any_evaluation(evaluation: Evaluation, kind: str | None = None, **options: object) -> list[Chart]:
     views = views_of(evaluation)
     usual = [name for name in views if name in ("rmsecv", "predicted", "confusion")]
     return pick(evaluation, views, kind, usual, options)
@@ -29,11 +28,8 @@ def views_of(evaluation: Evaluation) -> dict[str, Drawing]:
     views: dict[str, Drawing] = {"rmsecv": rank_curve} if has_curves else {}
     if evaluation.target.classes is None:
         return views | {"predicted": predicted, "residuals": residuals}
-    return (
-        views
-        | {"confusion": confusion}
-        | ({"response": response} if "response" in evaluation.predictions else {})
-    )
+    views["confusion"] = confusion
+    return views | ({"response": response} if "response" in evaluation.predictions else {})
 
 
 def by_target(evaluation: Evaluation, target: str | None) -> dict[str, Columns]:
@@ -50,13 +46,13 @@ def by_target(evaluation: Evaluation, target: str | None) -> dict[str, Columns]:
     return {name: arrays.columns_of(table) for name, table in measured.items() if table.sizes["sample"]}
 
 
-def coloring_of(evaluation: Evaluation, color: Any, columns: Columns) -> Coloring | None:
+def coloring_of(evaluation: Evaluation, color: Color, columns: Columns) -> Coloring | None:
     if color is None and evaluation.by is not None:
         return Coloring(evaluation.by, columns[evaluation.by], as_classes=True)
     return Coloring.of(color, columns)
 
 
-def predicted(evaluation: Evaluation, color: Any = None, target: str | None = None) -> list[Chart]:
+def predicted(evaluation: Evaluation, color: Color = None, target: str | None = None) -> list[Chart]:
     error = "RMSECV" if isinstance(evaluation, CrossValidation) else "RMSEP"
     error = "RMSEC" if evaluation.title == "Calibration fit" else error
     charts = []
@@ -70,7 +66,7 @@ def predicted(evaluation: Evaluation, color: Any = None, target: str | None = No
     return charts
 
 
-def residuals(evaluation: Evaluation, color: Any = None, target: str | None = None) -> list[Chart]:
+def residuals(evaluation: Evaluation, color: Color = None, target: str | None = None) -> list[Chart]:
     charts = []
     for name, columns in by_target(evaluation, target).items():
         x, y = columns["predicted"], columns["reference"] - columns["predicted"]
@@ -92,23 +88,21 @@ def confusion(evaluation: Evaluation) -> list[Chart]:
     ]
 
 
-def response(evaluation: Evaluation, color: Any = None) -> list[Chart]:
+def response(evaluation: Evaluation, color: Color = None) -> list[Chart]:
     """How firmly each spectrum was given its class, in the order of the reference classes."""
     columns = arrays.columns_of(evaluation.predictions)
     reference, chosen = evaluation.labels()
     x = np.argsort(np.argsort(reference, kind="stable")) + 1
     y, wrong = columns["response"], ~evaluation.outcomes("accuracy", None)[1]
-    coloring = Coloring(str(evaluation.target), reference, as_classes=True)
-    coloring = coloring if color is None else coloring_of(evaluation, color, columns)  # type: ignore[assignment]
+    coloring = Coloring.of(color, columns) or Coloring(str(evaluation.target), reference, as_classes=True)
     name, has_limit = "Largest response", True
     if "correct" in columns:  # SIMCA, which accepts what is above 0
         name = "1 − distance to the nearest class"
     elif has_limit := evaluation.target.is_binary:
         name = f"Response for {evaluation.target.responses[0]}"
     layers = marks.points(x, y, ("", name), identity(columns) | {"predicted": chosen}, coloring)
-    layers += marks.rings(x[wrong], y[wrong], "wrong class") + (
-        [marks.rule(evaluation.threshold)] if has_limit else []
-    )
+    layers += marks.rings(x[wrong], y[wrong], "wrong class")
+    layers += [marks.rule(evaluation.threshold)] if has_limit else []
     return [Chart("Response", "Spectra, in order of class", name, layers)]
 
 

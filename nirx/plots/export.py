@@ -1,13 +1,16 @@
 """Any plot as a PNG, SVG or PDF file, drawn by matplotlib with no browser."""
 
+from __future__ import annotations
+
 import os
 from io import BytesIO
 from numbers import Real
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import holoviews as hv
 import numpy as np
+from holoviews.core import Dimensioned
 
 from nirx.core.counts import MOST, check_count
 from nirx.core.errors import NirxError, listing
@@ -16,11 +19,16 @@ from nirx.plots.charts import MARGINS
 from nirx.plots.text import INVISIBLE
 from nirx.plots.translation import for_matplotlib, own_options
 
+if TYPE_CHECKING:
+    from holoviews.plotting.mpl import ElementPlot
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
 FORMATS = ("png", "svg", "pdf")
 PIXELS_PER_INCH = 96
 USUAL_SIZE = {"width": 405, "height": 290}
 AXIS_LABELS = ("xlabel", "ylabel")
-PAPER: Any = {
+PAPER = {
     "text.parse_math": False,  # a $ in a name is a dollar
     "text.usetex": False,
     "axes.formatter.use_mathtext": False,
@@ -36,7 +44,9 @@ PAPER: Any = {
 }
 
 
-def save_figure(plot: Any, path: PathLike, dpi: int = 300, size: tuple[float, float] | None = None) -> None:
+def save_figure(
+    plot: Dimensioned, path: PathLike, dpi: int = 300, size: tuple[float, float] | None = None
+) -> None:
     """Write a plot as PNG, SVG or PDF, by the file's ending. `size` is the width and height in inches."""
     if not isinstance(path, str | os.PathLike):
         raise NirxError("Give the plot first and then the file's name: nirx.save_figure(plot, 'figure.pdf').")
@@ -52,30 +62,33 @@ def save_figure(plot: Any, path: PathLike, dpi: int = 300, size: tuple[float, fl
         write(plot, scratch, ending, dpi, size)
 
 
-def is_inches(length: Any) -> bool:
+def is_inches(length: object) -> bool:
     return isinstance(length, Real) and 0 < float(length) <= MOST["inches"]
 
 
-def small_png(plot: Any, dpi: int = 84) -> bytes:
+def small_png(plot: Dimensioned, dpi: int = 84) -> bytes:
     """A picture for the screen. With a palette of 128 colours it takes a third of the room."""
     from PIL import Image
 
     full, small = BytesIO(), BytesIO()
     write(plot, full, "png", dpi)
-    Image.open(full).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(
-        small, "png", optimize=True
-    )
+    picture = Image.open(full).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE)
+    picture.save(small, "png", optimize=True)
     return small.getvalue()
 
 
-def write(plot: Any, file: Path | IO[bytes], ending: str, dpi: int, size: Any = None) -> None:
+def write(
+    plot: Dimensioned, file: Path | IO[bytes], ending: str, dpi: int, size: tuple[float, float] | None = None
+) -> None:
     import matplotlib
 
     with matplotlib.rc_context(PAPER):
         figure_of(plot, size, dpi).savefig(file, format=ending, dpi=dpi, facecolor="white")
 
 
-def figure_of(plot: Any, size: Any = None, dpi: int = PIXELS_PER_INCH) -> Any:
+def figure_of(
+    plot: Dimensioned, size: tuple[float, float] | None = None, dpi: int = PIXELS_PER_INCH
+) -> Figure:
     """A matplotlib figure with a panel for each part of the plot."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
@@ -103,7 +116,7 @@ def figure_of(plot: Any, size: Any = None, dpi: int = PIXELS_PER_INCH) -> Any:
     return figure
 
 
-def use_plain_text(figure: Any) -> None:
+def use_plain_text(figure: Figure) -> None:
     """Nothing is typeset here, so names need no guard against TeX, and log axes must do without it."""
     from matplotlib import axis, text, ticker
 
@@ -115,7 +128,7 @@ def use_plain_text(figure: Any) -> None:
         label.set_text(label.get_text().replace(INVISIBLE, ""))
 
 
-def panels_of(plot: Any) -> tuple[list[Any], int]:
+def panels_of(plot: Dimensioned) -> tuple[list[Dimensioned], int]:
     """The parts that get axes of their own, and how many stand side by side."""
     if isinstance(plot, hv.Layout | hv.NdLayout | hv.GridSpace | hv.AdjointLayout) and len(plot):
         parts = [panel for part in plot.data.values() for panel in panels_of(part)[0]]
@@ -132,18 +145,18 @@ def panels_of(plot: Any) -> tuple[list[Any], int]:
     return [plot], 1
 
 
-def option(panel: Any, name: str) -> Any:
+def option(panel: Dimensioned, name: str) -> Any:
     """The first value that a panel or one of its layers has for a Bokeh option."""
     values = panel.traverse(lambda item: own_options(item, "bokeh").get(name))
     return next((value for value in values if value is not None), None)
 
 
-def pixels(panel: Any, side: str) -> int:
+def pixels(panel: Dimensioned, side: str) -> int:
     inside = option(panel, f"frame_{side}")
     return option(panel, side) or (inside + MARGINS[side] if inside else USUAL_SIZE[side])
 
 
-def draw(panel: Any, axes: Any) -> None:
+def draw(panel: Dimensioned, axes: Axes) -> None:
     """HoloViews draws the data. Colour bars and legends are added here, so that they get room."""
     panel = for_matplotlib(panel).map(without_color_bar, hv.Element)
     renderer, backend = hv.Store.renderers["matplotlib"], hv.Store.current_backend
@@ -163,11 +176,7 @@ def draw(panel: Any, axes: Any) -> None:
         for label in axes.get_xticklabels():
             label.set(horizontalalignment="right", rotation_mode="anchor")
     layers = drawn.traverse(lambda layer: layer, [lambda layer: not layer.subplots])
-    barred = [
-        layer
-        for layer in layers
-        if layer.current_frame is not None and option(layer.current_frame, "colorbar")
-    ]
+    barred = [one for one in layers if (frame := one.current_frame) is not None and option(frame, "colorbar")]
     for layer in barred[:1]:
         add_color_bar(axes, layer)
     if (legend := axes.get_legend()) is not None:
@@ -179,14 +188,11 @@ def draw(panel: Any, axes: Any) -> None:
 
 
 def without_color_bar(element: hv.Element) -> hv.Element:
-    return (
-        element.opts(backend="matplotlib", clone=True, colorbar=False)
-        if option(element, "colorbar")
-        else element
-    )
+    has_bar = option(element, "colorbar")
+    return element.opts(backend="matplotlib", clone=True, colorbar=False) if has_bar else element
 
 
-def add_color_bar(axes: Any, layer: Any) -> None:
+def add_color_bar(axes: Axes, layer: ElementPlot) -> None:
     element, artist = layer.current_frame, layer.handles.get("artist")
     if artist is None or artist.get_array() is None:
         return

@@ -1,10 +1,11 @@
 """Images and prediction maps."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from nirx.core.axes import UNITS, Axis
 from nirx.core.errors import NirxError, listing
@@ -18,7 +19,12 @@ MOST_PIXELS = 1000  # along a side
 MOST_MAPS = 6
 
 
-def maps(image: xr.DataArray, color: Any = None, at: float | None = None, clim: Any = None) -> list[Chart]:
+def maps(
+    image: xr.DataArray,
+    color: ArrayLike | None = None,
+    at: float | None = None,
+    clim: Sequence[float] | None = None,
+) -> list[Chart]:
     """The mean signal, or that of the channel nearest `at`, or the coordinate or array `color`.
 
     `clim` is the low and the high end of the colour bar.
@@ -49,19 +55,12 @@ def maps(image: xr.DataArray, color: Any = None, at: float | None = None, clim: 
         raise NirxError(
             f"That is more than {MOST_MAPS} maps. Choose some along {listing(others)} with da.isel."
         )
-    labels = image[others[0]].values
-    return [
-        one_map(
-            image.isel({others[0]: place}),
-            f"{worded(others[0])} {label}{note}",
-            worded(image.name or name),
-            clim,
-        )
-        for place, label in enumerate(labels)
-    ]
+    dim, name = others[0], worded(image.name or name)
+    titles = [f"{worded(dim)} {label}{note}" for label in image[dim].values]
+    return [one_map(image.isel({dim: place}), title, name, clim) for place, title in enumerate(titles)]
 
 
-def layer_of(image: xr.DataArray, color: Any) -> xr.DataArray:
+def layer_of(image: xr.DataArray, color: ArrayLike) -> xr.DataArray:
     plane = image.isel({dim: 0 for dim in image.dims if dim not in ("y", "x")}, drop=True)
     known = [name for name, values in image.coords.items() if {"y", "x"} <= set(values.dims)]
     if isinstance(color, str) and color in known:
@@ -87,7 +86,7 @@ def numbered(image: xr.DataArray) -> xr.DataArray:
     return image
 
 
-def color_limits(clim: Any, is_numbers: bool) -> tuple[float, float]:
+def color_limits(clim: Sequence[float], is_numbers: bool) -> tuple[float, float]:
     if not is_numbers:
         raise NirxError("clim= sets a scale for numbers, and this is a map of classes. Leave it out.")
     with suppress(TypeError, ValueError):
@@ -97,11 +96,11 @@ def color_limits(clim: Any, is_numbers: bool) -> tuple[float, float]:
     raise NirxError(f"clim={clim!r} is not a scale. Give its low and its high end, such as (5, 20).")
 
 
-def one_map(image: xr.DataArray, title: str, name: str, clim: Any) -> Chart:
+def one_map(image: xr.DataArray, title: str, name: str, clim: Sequence[float] | None) -> Chart:
     image = numbered(image.reset_coords(drop=True)).transpose("y", "x")
     x, y = image["x"].values.astype(float), image["y"].values.astype(float)
     coloring = Coloring(name, image.values.ravel())
-    style: dict[str, Any] = {}
+    style: dict[str, object] = {}
     values = coloring.numbers()
     if clim is not None:
         style = {"clim": color_limits(clim, is_numbers=values is not None)}
@@ -115,7 +114,6 @@ def one_map(image: xr.DataArray, title: str, name: str, clim: Any) -> Chart:
         }
     values = np.where(np.isfinite(values), values, np.nan).reshape(image.shape)
     shape = np.clip(np.ptp(marks.edges(x)) / np.ptp(marks.edges(y)), 0.25, 4)
-    options = {"invert_yaxis": True, "show_grid": False, "padding": 0}
-    return Chart(
-        title, "x", "y", [marks.cells(x, y, values, ("x", "y", name), **style)], options, float(shape)
-    )
+    options: dict[str, object] = {"invert_yaxis": True, "show_grid": False, "padding": 0}
+    cells = marks.cells(x, y, values, ("x", "y", name), **style)
+    return Chart(title, "x", "y", [cells], options, float(shape))

@@ -4,10 +4,10 @@ Their columns are always called x, y, color and note0, note1...; users' names ap
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import holoviews as hv
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nirx.core.results import show
 from nirx.numerics.arrays import Array
@@ -19,7 +19,7 @@ MANY_POINTS = 2000
 type Tips = list[tuple[str, str]]
 
 
-def styled(element: hv.Element, **style: Any) -> hv.Element:
+def styled(element: hv.Element, **style: object) -> hv.Element:
     # Without `axiswise`, charts side by side would share the range of every column called x.
     return element.opts(backend="bokeh", axiswise=True, **style)
 
@@ -57,7 +57,9 @@ def points(
     return layers
 
 
-def rings(x: Any, y: Any, label: str, marker: str = "circle", color: str = RED) -> list[hv.Element]:
+def rings(
+    x: ArrayLike, y: ArrayLike, label: str, marker: str = "circle", color: str = RED
+) -> list[hv.Element]:
     """Draw attention to some points, if there are any."""
     if not np.size(x):
         return []
@@ -89,7 +91,7 @@ def lines(
     return layers
 
 
-def curve(x: Any, y: Any, label: str = "", color: str = BLUE, **style: Any) -> hv.Element:
+def curve(x: ArrayLike, y: ArrayLike, label: str = "", color: str = BLUE, **style: object) -> hv.Element:
     element = hv.Curve((np.asarray(x, float), np.asarray(y, float)), label=label)
     return styled(element, color=color, **{"line_width": 1.5} | style)
 
@@ -125,12 +127,14 @@ def shades(bands: Array, notes: Columns, color: str = ORANGE, alpha: float = 0.2
     return styled(element, color=color, alpha=alpha, line_width=0, apply_ranges=False, **hover)
 
 
-def words(x: Any, y: Any, texts: Sequence[str], color: str = DARK, size: int = 9, **style: Any) -> hv.Element:
+def words(
+    x: ArrayLike, y: ArrayLike, texts: Sequence[str], color: str = DARK, size: int = 9, **style: object
+) -> hv.Element:
     element = hv.Labels((np.asarray(x, float), np.asarray(y, float), list(texts)), ["x", "y"], "text")
     return styled(element, text_color=color, text_font_size=f"{size}pt", **style)
 
 
-def cells(x: Array, y: Array, values: Array, names: tuple[str, str, str], **style: Any) -> hv.Element:
+def cells(x: Array, y: Array, values: Array, names: tuple[str, str, str], **style: object) -> hv.Element:
     """A coloured cell for each of `values`, which has a row for each `y`. Missing values are grey."""
     is_even = all(len(at) > 1 and np.allclose(np.diff(at), at[1] - at[0], rtol=1e-4) for at in (x, y))
     if is_even:
@@ -150,17 +154,16 @@ def edges(centres: Array) -> Array:
 
 
 def ticks(
-    labels: Sequence[Any] | Array, axis: str = "x", longest: int = 16, most: int = 30
-) -> dict[str, Any]:
+    labels: Sequence[object] | Array, axis: str = "x", longest: int = 16, most: int = 30
+) -> dict[str, object]:
     """Options that name the positions 0, 1, 2... of an axis."""
     named = [(place, short(label, longest)) for place, label in enumerate(labels)]
     named = named[:: -(-len(named) // most)]
     is_crowded = axis == "x" and len(named) * max(len(text) for _, text in named) > 40
-    return {f"{axis}ticks": named, f"{axis}lim": (-0.5, len(labels) - 0.5)} | (
-        {"xrotation": 45} if is_crowded else {}
-    )
+    rotation = {"xrotation": 45} if is_crowded else {}
+    return {f"{axis}ticks": named, f"{axis}lim": (-0.5, len(labels) - 0.5), **rotation}
 
 
-def whole_ticks(values: Array) -> dict[str, Any]:
+def whole_ticks(values: Array) -> dict[str, object]:
     """Options for an x axis that counts, and so has no tick at 1.5."""
     return {"xticks": [int(value) for value in values[:: -(-len(values) // 10)]]}

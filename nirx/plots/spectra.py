@@ -1,7 +1,7 @@
 """Anything over a spectral axis: spectra, loadings, coefficients, errors."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import holoviews as hv
 import numpy as np
@@ -15,7 +15,9 @@ from nirx.core.rows import Rows
 from nirx.numerics.arrays import Array
 from nirx.plots import marks, thinning
 from nirx.plots.charts import Chart
-from nirx.plots.colors import MOST_IN_LEGEND, Coloring, Columns, span
+from nirx.plots.colors import MOST_IN_LEGEND, Color, Coloring, Columns, span
+
+type Ranges = Iterable[Sequence[float]] | tuple[float, float]
 
 AXIS_LABELS = {"wavelength": "Wavelength (nm)", "wavenumber": "Wavenumber (cm⁻¹)", "channel": "Channel"}
 NAMES = {
@@ -29,10 +31,10 @@ NAMES = {
 }
 
 
-def worded(name: Any) -> str:
+def worded(name: object) -> str:
     """A name of nirx's own as a label."""
     text = str(name).replace("_", " ")
-    return NAMES.get(name, text.capitalize() if text.islower() else text)  # "pH" stays as it is
+    return NAMES.get(str(name), text.capitalize() if text.islower() else text)  # "pH" stays as it is
 
 
 def value_label(array: xr.DataArray, unnamed: str = "signal") -> str:
@@ -48,8 +50,8 @@ def identity(columns: Columns, rows: Array | slice = slice(None)) -> Columns:
 
 def spectra(
     array: xr.DataArray,
-    color: Any = None,
-    bands: Any = None,
+    color: Color = None,
+    bands: Ranges | None = None,
     assignments: bool = False,
     max_spectra: int = thinning.MOST_SPECTRA,
 ) -> list[Chart]:
@@ -70,10 +72,8 @@ def spectra(
         notes |= identity(columns, shown)
     names = AXIS_LABELS[rows.axis.name], value_label(array)
     layers = marks.lines(x, Y, names, notes, coloring and coloring.take(shown))
-    title = heading(array, n_rows, len(shown)) + (
-        f", by {coloring.name}" if coloring and color is not None else ""
-    )
-    chart = Chart(title, *names, layers)
+    by = f", by {coloring.name}" if coloring and color is not None else ""
+    chart = Chart(heading(array, n_rows, len(shown)) + by, *names, layers)
     return [along_axis(chart, rows.axis, span(Y), bands, assignments)]
 
 
@@ -98,7 +98,7 @@ def representatives(coloring: Coloring | None) -> Array:
 
 
 def along_axis(
-    chart: Chart, axis: Axis, heights: tuple[float, float], bands: Any, assignments: bool
+    chart: Chart, axis: Axis, heights: tuple[float, float], bands: Ranges | None, assignments: bool
 ) -> Chart:
     """The chart with its axis the right way round, and with bands and assignments behind its lines."""
     layers, options = list(chart.layers), {"invert_xaxis": axis.name == "wavenumber", "padding": (0, 0.05)}
@@ -112,7 +112,7 @@ def along_axis(
     return replace(chart, layers=layers, options=options | chart.options)
 
 
-def band_ends(bands: Any) -> Array:
+def band_ends(bands: Ranges) -> Array:
     problem = f"bands={bands!r} are not ranges. Give pairs of numbers, such as [(1400, 1500), (1900, 1980)]."
     try:
         ends = np.array(list(bands), dtype=float)

@@ -1,7 +1,6 @@
 """Names from users' files, made safe for titles, labels and legends."""
 
 import re
-from typing import Any
 
 from nirx.core.results import show
 
@@ -9,12 +8,12 @@ INVISIBLE = "\N{ZERO WIDTH SPACE}"
 LONGEST_LABEL = 24
 
 
-def literal(text: Any) -> str:
+def literal(text: object) -> str:
     """Bokeh typesets what follows `$$`, `\\(` or `\\[` as TeX, unless something parts the two characters."""
     return re.sub(r"(?<=\$)(?=\$)|(?<=\\)(?=[(\[])", INVISIBLE, str(text))
 
 
-def short(value: Any, longest: int = LONGEST_LABEL) -> str:
+def short(value: object, longest: int = LONGEST_LABEL) -> str:
     """A label for a legend or a tick. The middle goes, as similar names tend to differ at the end."""
     text = show(value)
     return literal(text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - longest // 2 :]}")

@@ -1,11 +1,10 @@
 """Fewer spectra and fewer channels than there are, without losing the ones that a person looks for."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy
 from nirx.numerics.blocks import is_lazy, map_rows
 
 MOST_SPECTRA = 300
@@ -18,7 +17,7 @@ def spread_over(rows: Array, count: int) -> Array:
     return rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).round().astype(int)]
 
 
-def choose_rows(X: Any, most: int, wanted: Array) -> Array:
+def choose_rows(X: MaybeLazy, most: int, wanted: Array) -> Array:
     """At most `most` rows: the oddest by each measure, then `wanted`, then others evenly spread."""
     everyone = np.arange(X.shape[0])
     if len(everyone) <= most:

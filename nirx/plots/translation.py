@@ -1,10 +1,10 @@
 """HoloViews keeps options for each backend. This gives a plot's Bokeh options to matplotlib."""
 
 from importlib import import_module
-from typing import Any
 
 import holoviews as hv
 import numpy as np
+from holoviews.core import Dimensioned
 
 POINTS_PER_PIXEL = 0.75
 MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", "cross": "+", "star": "*", "x": "x"}
@@ -26,22 +26,22 @@ NAMES = {
 BOKEH_ONLY = ("hooks", "fontsize", "colorbar_opts", "legend_opts", "gridstyle", "backend_opts", "aspect")
 
 
-def own_options(item: Any, backend: str) -> dict[str, Any]:
+def own_options(item: Dimensioned, backend: str) -> dict[str, object]:
     """The options that were set on this very object."""
     return dict(item.opts.get(backend=backend, defaults=False).kwargs)
 
 
-def for_matplotlib(plot: Any) -> Any:
+def for_matplotlib(plot: Dimensioned) -> Dimensioned:
     """A copy that looks in matplotlib as it does in Bokeh. Options already set for matplotlib win."""
     import_module("holoviews.plotting.mpl")
     return plot.map(translated, [hv.Element, hv.core.overlay.CompositeOverlay])
 
 
-def translated(item: Any) -> Any:
+def translated(item: Dimensioned) -> Dimensioned:
     groups = hv.Store.options("matplotlib")[type(item).__name__].groups.values()
     allowed = {name for group in groups for name in group.allowed_keywords.values}
     is_filled = isinstance(item, hv.Rectangles | hv.Polygons | hv.Area | hv.Histogram | hv.VSpans | hv.Spread)
-    found: dict[str, Any] = {"show_legend": True} if item.label and "show_legend" in allowed else {}
+    found: dict[str, object] = {"show_legend": True} if item.label and "show_legend" in allowed else {}
     for name, value in own_options(item, "bokeh").items():
         names = (name,) if name == "color" and not is_filled else NAMES.get(name, (name,))
         new = next((new for new in names if new in allowed), None)
@@ -52,7 +52,7 @@ def translated(item: Any) -> Any:
     return item.opts(backend="matplotlib", clone=True, **found) if found else item
 
 
-def converted(name: str, value: Any) -> Any:
+def converted(name: str, value: object) -> object:
     """The value as matplotlib wants it, or None if it has no such thing."""
     if type(value).__module__.startswith("bokeh"):
         return None

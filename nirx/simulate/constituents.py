@@ -6,6 +6,7 @@ chosen so that mixtures resemble cereal spectra. They are not measured absorptiv
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from nirx.core.axes import NM_TIMES_WAVENUMBER
 from nirx.core.errors import NirxError, check_choice
@@ -24,7 +25,7 @@ class Band:
     centre: float
     width: float
     height: float
-    unit: str = "nm"
+    unit: Literal["nm", "cm-1"] = "nm"
     shift: float = 0.0
 
     def __post_init__(self) -> None:

@@ -34,7 +34,7 @@ class FolderSpectrometer:
         *,
         timeout: float = 120.0,
         settle: float = 1.0,
-        prompt: Callable[[Any], object] | None = None,
+        prompt: Callable[[object], object] | None = None,
         **read_options: Any,
     ) -> None:
         check_positive("timeout", timeout)
@@ -47,7 +47,7 @@ class FolderSpectrometer:
         self.timeout, self.settle, self.prompt, self.read_options = timeout, settle, prompt, read_options
         self._stamps()  # refuses a missing folder now, not at the first scan
 
-    def scan(self, specimen: Any = None) -> xr.DataArray:
+    def scan(self, specimen: object = None) -> xr.DataArray:
         """The spectra in the next file. With a specimen, they carry its name."""
         before = self._stamps()
         if self.prompt is not None:
@@ -97,7 +97,7 @@ class FolderSpectrometer:
         return found, failures
 
     @staticmethod
-    def _only(found: dict[str, xr.DataArray], specimen: Any) -> xr.DataArray:
+    def _only(found: dict[str, xr.DataArray], specimen: object) -> xr.DataArray:
         if len(found) > 1:
             raise NirxError(
                 f"Several files arrived for one scan: {listing(found)}. Save one at a time.",

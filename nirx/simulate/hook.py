@@ -28,7 +28,7 @@ class Spectrometer(Protocol):
 
 
 def scan_all(
-    spectrometer: Spectrometer, specimens: Iterable[Any], repeats: int = 1, average: bool = False
+    spectrometer: Spectrometer, specimens: Iterable[object], repeats: int = 1, average: bool = False
 ) -> xr.DataArray:
     """Scan each specimen `repeats` times, in order, and return one table of the scans or of their means.
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Instrument:
     high: float
     points: int
     resolution: float
-    unit: str = "nm"
+    unit: Literal["nm", "cm-1"] = "nm"
     path: float | None = None
     scans: int = 32
     noise: float = 2e-4

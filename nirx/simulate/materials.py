@@ -128,7 +128,7 @@ class Specimen:
         percent |= {name: max(percent.get(name, 0.0) + change, 0.0) for name, change in points.items()}
         return replace(self, composition=self.material.balanced(percent))
 
-    def labelled(self, **labels: Any) -> Specimen:
+    def labelled(self, **labels: object) -> Specimen:
         """A copy with more labels."""
         return replace(self, labels=self.labels | labels)
 

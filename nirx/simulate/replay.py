@@ -1,7 +1,6 @@
 """A spectrometer that plays back spectra measured before."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -41,7 +40,7 @@ class ReplaySpectrometer:
         """The names that can be scanned."""
         return list(dict.fromkeys(self._specimens.tolist()))
 
-    def scan(self, specimen: Any = None) -> xr.DataArray:
+    def scan(self, specimen: object = None) -> xr.DataArray:
         name = None if specimen is None else str(specimen)
         rows = np.arange(len(self._samples)) if name is None else np.flatnonzero(self._specimens == name)
         if not rows.size:

@@ -3,7 +3,6 @@
 import math
 import zlib
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,7 @@ def random_stream(seed: int, purpose: str) -> np.random.Generator:
     return np.random.default_rng([zlib.crc32(purpose.encode()), seed])
 
 
-def check_amount(name: str, value: Any, least: float = 0.0, most: float = math.inf) -> None:
+def check_amount(name: str, value: float, least: float = 0.0, most: float = math.inf) -> None:
     """Refuse anything but a finite number from `least` to `most`."""
     number = isinstance(value, Real) and math.isfinite(value)
     if not number or not least <= value <= most:
@@ -30,7 +29,7 @@ def check_amount(name: str, value: Any, least: float = 0.0, most: float = math.i
         raise NirxError(f"{name} must be a number {limits}, not {value!r}.")
 
 
-def check_positive(name: str, value: Any) -> None:
+def check_positive(name: str, value: float) -> None:
     check_amount(name, value)
     if value == 0:
         raise NirxError(f"{name} must be a number above 0, not 0.")

@@ -1,22 +1,22 @@
 """What the studies ask of their spectra, be they the simulated stand-in or a user's own."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import pandas as pd
 import xarray as xr
 
 from nirx import NirxError
 
+type Ranges = tuple[float, float] | Sequence[tuple[float, float]]
+
 STANDS_IN_FOR = "stands_in_for"
 MOST_LEVELS = 12  # of a coordinate that results are given by
 
 
-def marked(spectra: xr.DataArray, citation: str, effect: float, spectrometer: Any) -> xr.DataArray:
+def marked(spectra: xr.DataArray, citation: str, effect: float, spectrometer: object) -> xr.DataArray:
     """Name the paper on spectra that follow its design on its instrument: its results apply only to these."""
-    return (
-        spectra.assign_attrs({STANDS_IN_FOR: citation}) if effect == 1 and spectrometer is None else spectra
-    )
+    is_the_papers = effect == 1 and spectrometer is None
+    return spectra.assign_attrs({STANDS_IN_FOR: citation}) if is_the_papers else spectra
 
 
 def stands_in(spectra: xr.DataArray, citation: str, n_spectra: int) -> bool:
@@ -25,12 +25,12 @@ def stands_in(spectra: xr.DataArray, citation: str, n_spectra: int) -> bool:
     return is_whole and spectra.attrs.get(STANDS_IN_FOR) == citation
 
 
-def check_source(spectra: Any, spectrometer: Any) -> None:
+def check_source(spectra: object, spectrometer: object) -> None:
     if spectra is not None and spectrometer is not None:
         raise NirxError("Give either spectra, or a spectrometer to scan the simulated specimens, not both.")
 
 
-def as_table(spectra: Any) -> xr.DataArray:
+def as_table(spectra: object) -> xr.DataArray:
     """The spectra in memory, one a row."""
     if not isinstance(spectra, xr.DataArray) or spectra.ndim != 2 or "sample" not in spectra.dims:
         raise NirxError("A study needs a table of spectra along 'sample'. Make one with nirx.read(path).")
@@ -44,7 +44,7 @@ def as_table(spectra: Any) -> xr.DataArray:
     return labelled.transpose("sample", ...).compute()
 
 
-def column(spectra: xr.DataArray, name: Any, argument: str) -> pd.Series:
+def column(spectra: xr.DataArray, name: object, argument: str) -> pd.Series:
     """What is known of each sample under this name."""
     known = [str(key) for key, values in spectra.coords.items() if values.dims == ("sample",)]
     if not isinstance(name, str) or name not in known:
@@ -68,15 +68,14 @@ def numeric_targets(
 def reported_by(spectra: xr.DataArray, by: str | None, usual: str) -> str | None:
     """The coordinate to give results by: the one asked for, or else the paper's if it is there and fits."""
     if by is None:
-        return (
-            usual if usual in spectra.coords and len(set(spectra[usual].values.flat)) <= MOST_LEVELS else None
-        )
+        fits = usual in spectra.coords and len(set(spectra[usual].values.flat)) <= MOST_LEVELS
+        return usual if fits else None
     if (count := column(spectra, by, "by").nunique()) > MOST_LEVELS:
         raise NirxError(f"{by!r} has {count} values. Set by= to a coordinate with at most {MOST_LEVELS}.")
     return by
 
 
-def cut(spectra: xr.DataArray, ranges: Any) -> xr.DataArray:
+def cut(spectra: xr.DataArray, ranges: Ranges | None) -> xr.DataArray:
     return spectra if ranges is None else spectra.nir.select_bands(ranges)
 
 
@@ -85,7 +84,7 @@ def filter_width(spectra: xr.DataArray, usual: int) -> int:
     return min(usual, max(5, spectra.shape[1] // 60 * 2 + 1))
 
 
-def each_left_out(spectra: xr.DataArray, group: str) -> dict[Any, tuple[xr.DataArray, xr.DataArray]]:
+def each_left_out(spectra: xr.DataArray, group: str) -> dict[Hashable, tuple[xr.DataArray, xr.DataArray]]:
     """For each value of `group`, the other spectra to calibrate on and its own to test on."""
     labels = column(spectra, group, "group")
     if not 2 <= labels.nunique() <= MOST_LEVELS:

@@ -1,18 +1,25 @@
 """What running a study gives: its tables, figures, models and notes."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from nirx import NirxError
 from nirx.studies.tables import PUBLISHED, SIMULATED, headed
 
+if TYPE_CHECKING:
+    from holoviews.core import Dimensioned
+
+    from nirx.models.model import Model
+
 PANEL = {"width": 405, "height": 290}
 MOST_DRAWN = 60  # spectra in a panel
-DIGITS: Any = {"float_format": "{:.4g}".format, "na_rep": ""}
+DIGITS = {"float_format": "{:.4g}".format, "na_rep": ""}
 
 
 @dataclass(eq=False, repr=False)
@@ -28,16 +35,18 @@ class Report:
     source: str
     is_comparable: bool  # whether the published figures apply
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    figures: dict[str, Sequence[Callable[..., Any]]] = field(default_factory=dict)
+    figures: dict[str, Sequence[Callable[..., Dimensioned]]] = field(default_factory=dict)
     captions: dict[str, str] = field(default_factory=dict)
-    models: dict[Any, Any] = field(default_factory=dict)
+    models: dict[tuple[str, ...], Model] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def add_table(self, name: str, caption: str, table: pd.DataFrame, published: Any = None) -> None:
+    def add_table(
+        self, name: str, caption: str, table: pd.DataFrame, published: pd.DataFrame | None = None
+    ) -> None:
         self.tables[name] = headed(table, self.source, published if self.is_comparable else None)
         self.captions[name] = caption
 
-    def add_figure(self, name: str, caption: str, panels: Sequence[Callable[..., Any]]) -> None:
+    def add_figure(self, name: str, caption: str, panels: Sequence[Callable[..., Dimensioned]]) -> None:
         """Each panel is a call of some `.plot()`, made when the figure is asked for."""
         self.figures[name], self.captions[name] = panels, caption
 
@@ -48,7 +57,7 @@ class Report:
         """One of `tables`."""
         return self._named(self.tables, name).copy()
 
-    def plot(self, name: str | None = None, **options: Any) -> Any:
+    def plot(self, name: str | None = None, **options: object) -> Dimensioned:
         """One of `figures`, or all of them. The options go to each panel."""
         import holoviews as hv
 
@@ -68,7 +77,7 @@ class Report:
         return parts[name]
 
     @staticmethod
-    def _in_order(parts: Mapping[str, Any]) -> list[str]:
+    def _in_order(parts: Mapping[str, object]) -> list[str]:
         """The summary, then what the paper numbers, then the rest."""
         numbered = sorted(name for name in parts if name[-1].isdigit())
         return sorted(dict.fromkeys([*numbered, *parts]), key=lambda name: name != "Summary")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from operator import length_hint
-from typing import Any
 
 import pandas as pd
 import xarray as xr
@@ -18,12 +17,10 @@ def source_of(*spectra: xr.DataArray) -> str:
     return SIMULATED if any("simulated" in one.attrs for one in spectra) else COMPUTED
 
 
-def table_of(rows: Mapping[Any, Mapping[str, Any]], *levels: str) -> pd.DataFrame:
+def table_of[K](rows: Mapping[K, Mapping[str, object]], *levels: str) -> pd.DataFrame:
     """A row for each key, in their order. `levels` names the parts of a key."""
     index = pd.Index(list(rows))
-    if (
-        len(levels) > 1
-    ):  # with levels in order of appearance, pandas takes the index as sorted and does not warn
+    if len(levels) > 1:  # with levels in order of appearance, pandas takes them as sorted and does not warn
         codes, labels = zip(*(index.get_level_values(level).factorize() for level in range(len(levels))))
         index = pd.MultiIndex(labels, codes)
     return pd.DataFrame(list(rows.values()), index).rename_axis(list(levels))
@@ -37,7 +34,7 @@ def headed(table: pd.DataFrame, source: str, published: pd.DataFrame | None = No
     return pd.concat(parts, axis=1)
 
 
-def statistics(spectra: xr.DataArray, target: str) -> dict[str, Any]:
+def statistics(spectra: xr.DataArray, target: str) -> dict[str, float]:
     values = pd.Series(spectra[target].values)
     ends = {"lowest": values.min(), "highest": values.max()}
     return {"n": values.count()} | ends | {"mean": values.mean(), "SD": values.std()}
@@ -51,7 +48,7 @@ def progress[T](items: Iterable[T], label: str) -> Iterable[T]:
     return tqdm(list(items), label, delay=2, leave=False)
 
 
-def over_seeds(function: Callable[[int], Any], seeds: Iterable[int]) -> Any:
+def over_seeds[T: (pd.Series, pd.DataFrame)](function: Callable[[int], T], seeds: Iterable[int]) -> T:
     """The tables of one simulation for each seed, joined under the outer index `seed`."""
     check_count("The number of seeds", length_hint(seeds), "study runs", least=0)
     if not isinstance(seeds, Iterable) or not (seeds := list(seeds)):

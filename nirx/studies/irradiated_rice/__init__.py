@@ -1,10 +1,16 @@
 """Starch and protein in irradiated rice: Shao, Cen, He and Liu, Food Chemistry 126 (2011) 1856."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from nirx.studies.irradiated_rice import paper, second_look
 from nirx.studies.irradiated_rice.design import assumptions, simulate, specimens, spectrometers, unknown
 from nirx.studies.irradiated_rice.protocol import run, spread
+
+if TYPE_CHECKING:
+    from nirx.apps import App
+    from nirx.simulate import Spectrometer
 
 __all__ = [
     "app",
@@ -20,8 +26,8 @@ __all__ = [
 ]
 
 
-def app(spectrometer: Any = None, seed: int = 0) -> Any:
+def app(spectrometer: Spectrometer | None = None, seed: int = 0) -> App:
     """The study as a Panel app, on the given spectrometer or on a simulated one."""
     from nirx.studies.irradiated_rice import screen  # Panel is slow to load
 
-    return screen.app(spectrometer, seed)
+    return screen.STUDY.app(spectrometer, seed)

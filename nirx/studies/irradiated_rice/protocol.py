@@ -1,40 +1,48 @@
 """The paper's protocol: PLS in each region, against LS-SVM on the bands that ICA points to."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from nirx import NirxError, Recipe
-from nirx.simulate import scan_all
+from nirx.simulate import Spectrometer, scan_all
 from nirx.studies import inputs
 from nirx.studies.irradiated_rice import design, paper
 from nirx.studies.report import MOST_DRAWN, Report
 from nirx.studies.tables import SIMULATED, show_bands, source_of, spread_of, statistics, table_of
 
+if TYPE_CHECKING:
+    from nirx.models.evaluation import Evaluation
+    from nirx.models.latent import LatentModel
+    from nirx.models.lssvm import LSSVMModel
+
 PLS, LSSVM = "PLS", "bands + LS-SVM"
 PUBLISHED = pd.concat({PLS: paper.TABLE_2, LSSVM: paper.TABLE_3}, names=["model"])[["r", "RMSEP"]]
 
+type ByRegion[T] = T | Mapping[str, T] | None  # one for all regions, or one for each
 type Sets = dict[str, tuple[xr.DataArray, xr.DataArray]]  # calibration and prediction, in each region
 
 
 def run(
-    spectra: xr.DataArray | Mapping[str, xr.DataArray] | None = None,
+    spectra: ByRegion[xr.DataArray] = None,
     seed: int = 0,
     *,
     target: str | Sequence[str] | None = None,
     group: str | None = "specimen",
     by: str | None = None,
-    ranges: Any = None,
+    ranges: ByRegion[inputs.Ranges] = None,
     test_size: float = paper.TEST_SIZE,
     window: int = paper.WINDOW,
     n_ica: int = paper.N_ICA,
     height: float = paper.PEAK_HEIGHT,
-    spectrometer: Any = None,
+    spectrometer: ByRegion[Spectrometer] = None,
 ) -> Report:
     """Every table and figure of the paper, from simulated flours or from `spectra`.
 
@@ -89,14 +97,16 @@ def split(spectra: xr.DataArray, seed: int = 0) -> tuple[xr.DataArray, xr.DataAr
     return spectra.nir.split("random", paper.TEST_SIZE, stratify=by, seed=seed)
 
 
-def pls(cal: xr.DataArray, target: str, recipe: Recipe = paper.RECIPE, group: str | None = "specimen") -> Any:
+def pls(
+    cal: xr.DataArray, target: str, recipe: Recipe = paper.RECIPE, group: str | None = "specimen"
+) -> LatentModel:
     """Leave-one-out PLS with the rank of the lowest PRESS."""
     return cal.nir.pls(target, None, paper.MAX_COMPONENTS, "loo", rule="min", recipe=recipe, group=group)
 
 
 def grid_search(
     cal: xr.DataArray, target: str, recipe: Recipe, group: str | None = "specimen", seed: int = 0
-) -> tuple[Any, Any]:
+) -> tuple[LSSVMModel, LSSVMModel]:
     """The best LS-SVM of the paper's coarse grid, and the best of a fine grid between its neighbours."""
     search = partial(
         cal.nir.lssvm, target, cv=paper.FOLDS, task="regression", recipe=recipe, group=group, seed=seed
@@ -110,7 +120,7 @@ def around(grid: np.ndarray, best: float) -> np.ndarray:
     return np.geomspace(grid[max(place - 1, 0)], grid[min(place + 1, len(grid) - 1)], paper.GRID_POINTS)
 
 
-def regions_of(spectra: Any, seed: int, spectrometer: Any) -> dict[str, xr.DataArray]:
+def regions_of(spectra: object, seed: int, spectrometer: ByRegion[Spectrometer]) -> dict[str, xr.DataArray]:
     inputs.check_source(spectra, spectrometer)
     if spectrometer is not None:
         named = spectrometer if isinstance(spectrometer, Mapping) else {"spectra": spectrometer}
@@ -128,14 +138,14 @@ def regions_of(spectra: Any, seed: int, spectrometer: Any) -> dict[str, xr.DataA
     return regions
 
 
-def within(regions: dict[str, xr.DataArray], ranges: Any) -> dict[str, xr.DataArray]:
-    ranges = ranges if isinstance(ranges, Mapping) else dict.fromkeys(regions, ranges)
-    if unknown := [name for name in ranges if name not in regions]:
+def within(regions: dict[str, xr.DataArray], ranges: ByRegion[inputs.Ranges]) -> dict[str, xr.DataArray]:
+    named = ranges if isinstance(ranges, Mapping) else dict.fromkeys(regions, ranges)
+    if unknown := [name for name in named if name not in regions]:
         raise NirxError(f"ranges= names {unknown}, but the regions are {list(regions)}. Use those names.")
-    return {name: inputs.cut(one, ranges.get(name)) for name, one in regions.items()}
+    return {name: inputs.cut(one, named.get(name)) for name, one in regions.items()}
 
 
-def figures_of(evaluation: Any) -> dict[str, float]:
+def figures_of(evaluation: Evaluation) -> dict[str, float]:
     names = {"r": "r", "RMSEP": "rmsep", "bias": "bias", "slope": "slope", "offset": "offset"}
     return {label: getattr(evaluation, name) for label, name in names.items()}
 
@@ -144,10 +154,8 @@ def add_spectra(report: Report, regions: dict[str, xr.DataArray], by: str | None
     (name, first), *others = regions.items()
     derivative = first.nir.savgol(inputs.filter_width(first, 11), deriv=2)
     look = {"color": by, "max_spectra": MOST_DRAWN}
-    panel = partial(
-        derivative.nir.plot, title=f"Second derivative, {name}", ylabel="Second derivative", **look
-    )
-    report.add_figure("Figure 1", "the second derivative", [panel])
+    labels = {"title": f"Second derivative, {name}", "ylabel": "Second derivative"}
+    report.add_figure("Figure 1", "the second derivative", [partial(derivative.nir.plot, **labels, **look)])
     panels = [partial(one.nir.plot, title=f"Raw, {name}", **look) for name, one in others or regions.items()]
     report.add_figure("Figure 2", "the spectra", panels)
 
@@ -195,9 +203,8 @@ def add_lssvm(
             continue  # the paper gives this target to another region
         coarse, model = grid_search(cal, target, recipes[region], group, seed)
         report.models[LSSVM, target, region] = model
-        rows[target, region] = {"gamma": model.gamma, "sigma2": model.sigma2} | figures_of(
-            model.evaluate(test)
-        )
+        settings = {"gamma": model.gamma, "sigma2": model.sigma2}
+        rows[target, region] = settings | figures_of(model.evaluate(test))
         evaluation = model.evaluate(test, by=by)
         parted[target, region] = evaluation.to_dataframe()[["n", "r", "rmsep", "bias"]]
         for name, searched in (("Coarse", coarse), ("Fine", model)):

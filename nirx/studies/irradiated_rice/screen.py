@@ -1,8 +1,6 @@
 """The study as an app."""
 
-from typing import Any
-
-from nirx.apps import App, Study, Traced
+from nirx.apps import Study, Traced
 from nirx.studies.irradiated_rice import paper, protocol
 
 PAPER = Traced("irradiated_rice.paper", paper)
@@ -31,8 +29,3 @@ STUDY = Study(
     settings={"pls": {"rule": "min"}, "lssvm": {"gamma": PAPER.GAMMAS, "sigma2": PAPER.SIGMA2S}},
     finer=Traced("irradiated_rice.protocol", protocol).around,
 )
-
-
-def app(spectrometer: Any = None, seed: int = 0) -> App:
-    """From scan to prediction. A given `spectrometer` stands for the instrument of the chosen region."""
-    return STUDY.app(spectrometer, seed)

@@ -1,16 +1,22 @@
 """What the protocol hides. Each function returns a table."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from nirx import Recipe
 from nirx.simulate import check_amount, random_stream
 from nirx.studies import inputs
 from nirx.studies.irradiated_rice import paper
 from nirx.studies.irradiated_rice.protocol import LSSVM, PLS, PUBLISHED, grid_search, pls, split
 from nirx.studies.tables import headed, source_of, table_of
+
+if TYPE_CHECKING:
+    from nirx.models.model import Model
 
 
 def floors(n: int = 60) -> pd.DataFrame:
@@ -43,18 +49,18 @@ def other_bands(
     chosen = ica_recipe(cal, seed)
     kept = np.isin(axis, chosen.apply(cal)[spectra.dims[1]])
 
-    def figures(model: Any) -> dict[str, float]:
+    def figures(model: Model) -> dict[str, float]:
         evaluation = model.evaluate(test)
         return {"channels": model.X.shape[1], "r": evaluation.r, "RMSEP": evaluation.rmsep}
 
-    def on_grid(recipe: Any) -> dict[str, float]:
+    def on_grid(recipe: Recipe) -> dict[str, float]:
         return figures(grid_search(cal, target, recipe, seed=seed)[1])
 
     shifts = random_stream(seed, "random bands").integers(1, len(axis), int(n_random))
     moved = pd.DataFrame([on_grid(paper.RECIPE.select_bands(runs(axis, np.roll(kept, by)))) for by in shifts])
     ranked = moved.sort_values("RMSEP").to_dict("records")
     wider = cal.nir.lssvm(target, cv=paper.FOLDS, task="regression", recipe=chosen, seed=seed)
-    rows: dict[Any, Any] = {
+    rows = {
         ("LS-SVM", "ICA"): on_grid(chosen),
         ("LS-SVM", "random, the best"): ranked[0],
         ("LS-SVM", "random, the median"): moved.median().to_dict(),
@@ -73,18 +79,16 @@ def unseen(
     """Both models with each value of `group` left out of everything, and with the paper's random split."""
     spectra = inputs.as_table(spectra)
     rows = {}
-    for name, (cal, test) in (
-        {"a random part": split(spectra, seed)} | inputs.each_left_out(spectra, group)
-    ).items():
+    sets = {"a random part": split(spectra, seed)} | inputs.each_left_out(spectra, group)
+    for name, (cal, test) in sets.items():
         models = {PLS: pls(cal, target), LSSVM: grid_search(cal, target, ica_recipe(cal, seed), seed=seed)[1]}
         found = {kind: model.evaluate(test) for kind, model in models.items()}
-        rows[name] = {f"RMSEP, {kind}": one.rmsep for kind, one in found.items()} | {
-            f"bias, {kind}": one.bias for kind, one in found.items()
-        }
+        rows[name] = {f"RMSEP, {kind}": one.rmsep for kind, one in found.items()}
+        rows[name] |= {f"bias, {kind}": one.bias for kind, one in found.items()}
     return headed(table_of(rows, "left out"), source_of(spectra))
 
 
-def ica_recipe(cal: xr.DataArray, seed: int) -> Any:
+def ica_recipe(cal: xr.DataArray, seed: int) -> Recipe:
     ica = cal.nir.ica(paper.N_ICA, seed, recipe=paper.RECIPE)
     return paper.RECIPE.select_bands(ica.bands(height=paper.PEAK_HEIGHT))
 

@@ -1,18 +1,27 @@
 """The paper's protocol: PLS-DA on the full spectrum, against PLS-DA on the best moving windows."""
 
-from collections.abc import Iterable
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import xarray as xr
 
 from nirx import MonteCarlo, Recipe
-from nirx.simulate import check_amount
+from nirx.simulate import Spectrometer, check_amount
 from nirx.studies import inputs
 from nirx.studies.lotus_seeds import design, paper
 from nirx.studies.report import MOST_DRAWN, Report
 from nirx.studies.tables import SIMULATED, show_bands, source_of, spread_of, table_of
+
+if TYPE_CHECKING:
+    from holoviews.core import Dimensioned
+
+    from nirx.models.latent import LatentModel
+    from nirx.selection.bands import Bands
+    from nirx.selection.windows import MovingWindow
 
 FULL, WINDOWS = "full spectrum", "moving window"
 BY_LIMIT, BY_FOLDS = "the limit", "cross-validation"
@@ -24,15 +33,15 @@ def run(
     seed: int = 0,
     *,
     target: str = paper.TARGET,
-    positive: Any = None,
+    positive: str | float | None = None,
     group: str | None = "specimen",
-    ranges: Any = None,
+    ranges: inputs.Ranges | None = None,
     split: str = paper.SPLIT,
-    test_size: Any = None,
+    test_size: float | Mapping[str, float] | None = None,
     width: int = paper.WIDTH,
     threshold: float | None = paper.THRESHOLD,
     outlier_limit: float = paper.OUTLIER_LIMIT,
-    spectrometer: Any = None,
+    spectrometer: Spectrometer | None = None,
 ) -> Report:
     """Every table and figure of the paper, from simulated kernels or from `spectra`.
 
@@ -49,18 +58,16 @@ def run(
     inputs.check_source(spectra, spectrometer)
     check_amount("outlier_limit", outlier_limit)
     check_amount("threshold", 0 if threshold is None else threshold)
-    spectra = inputs.as_table(
-        design.simulate(seed, spectrometer=spectrometer) if spectra is None else spectra
-    )
+    spectra = design.simulate(seed, spectrometer=spectrometer) if spectra is None else spectra
+    spectra = inputs.as_table(spectra)
     classes = inputs.column(spectra, target, "target")
     if positive is None and classes.nunique() == 2 and paper.POSITIVE in set(classes):
         positive = paper.POSITIVE
     settings = (target, positive, group, ranges, split, test_size, width, threshold)
     usual = (paper.TARGET, paper.POSITIVE, "specimen", None, paper.SPLIT, None, paper.WIDTH, paper.THRESHOLD)
     is_comparable = settings == usual and inputs.stands_in(spectra, paper.CITATION, 285)
-    report = Report(
-        "PLS-DA with and without moving windows", paper.CITATION, source_of(spectra), is_comparable
-    )
+    title = "PLS-DA with and without moving windows"
+    report = Report(title, paper.CITATION, source_of(spectra), is_comparable)
     if ranges is None and not covers_range(spectra):
         report.notes.append("The whole axis is used, as it does not cover 4000-9000 cm-1. ranges= cuts it.")
     if classes.nunique() > 2 and threshold is not None:
@@ -104,7 +111,7 @@ def duplex(
     spectra: xr.DataArray,
     target: str,
     method: str = paper.SPLIT,
-    test_size: Any = None,
+    test_size: float | Mapping[str, float] | None = None,
     group: str | None = "specimen",
     seed: int = 0,
 ) -> tuple[xr.DataArray, xr.DataArray]:
@@ -121,28 +128,20 @@ def plsda(
     target: str,
     recipe: Recipe,
     seed: int = 0,
-    positive: Any = None,
-    group: Any = "specimen",
-) -> Any:
+    positive: str | float | None = None,
+    group: str | None = "specimen",
+) -> LatentModel:
     """PLS-DA with the smallest rank that more components do not clearly improve, over Monte Carlo splits."""
     splits = MonteCarlo(paper.N_SPLITS, paper.LEFT_OUT, seed)
-    return cal.nir.plsda(
-        target,
-        None,
-        paper.MAX_COMPONENTS,
-        splits,
-        positive=positive,
-        decision="largest",
-        recipe=recipe,
-        group=group,
-    )
+    options = {"positive": positive, "decision": "largest", "recipe": recipe, "group": group}
+    return cal.nir.plsda(target, None, paper.MAX_COMPONENTS, splits, **options)
 
 
-def least_rmse(windows: Any) -> float:
+def least_rmse(windows: MovingWindow) -> float:
     return float(windows.rmse.sel(component=paper.WINDOW_COMPONENTS).min())
 
 
-def pick_bands(windows: Any, threshold: float | None = paper.THRESHOLD) -> tuple[Any, str]:
+def pick_bands(windows: MovingWindow, threshold: float | None = paper.THRESHOLD) -> tuple[Bands, str]:
     """The bands of the windows below the threshold, or else of those that folds pick; and which it was.
 
     As in the paper, they are chosen once, before the folds.
@@ -157,7 +156,7 @@ def add_models(
     cal: xr.DataArray,
     test: xr.DataArray,
     target: str,
-    positive: Any,
+    positive: str | float | None,
     recipes: dict[str, Recipe],
     group: str | None,
     width: int,
@@ -173,9 +172,8 @@ def add_models(
         candidates[WINDOWS, name] = recipe.select_bands(bands)
         found[name] = {"least RMSE": least_rmse(windows), "picked by": rule, "bands": show_bands(bands)}
         if (WINDOWS, name) in DRAWN:
-            report.add_figure(
-                "Figure 3", f"the RMSE of each window, {name}", [partial(windows.plot, bands=bands)]
-            )
+            panel = partial(windows.plot, bands=bands)
+            report.add_figure("Figure 3", f"the RMSE of each window, {name}", [panel])
     if threshold is not None and (failed := [name for name in found if found[name]["picked by"] == BY_FOLDS]):
         report.notes.append(
             f"No window has an RMSE below {threshold:g} ({', '.join(failed)}). There, unlike in the paper, "
@@ -186,10 +184,8 @@ def add_models(
     for key, recipe in candidates.items():
         model = report.models[key] = plsda(cal, target, recipe, seed, positive, group)
         evaluation = model.evaluate(test)
-        shares = (
-            evaluation.to_dataframe().filter(["sensitivity", "specificity", "accuracy"]).iloc[0].to_dict()
-        )
-        rows[key] = {"channels": model.X.shape[1], "rank": model.n_components} | shares
+        shares = evaluation.to_dataframe().filter(["sensitivity", "specificity", "accuracy"]).iloc[0]
+        rows[key] = {"channels": model.X.shape[1], "rank": model.n_components} | shares.to_dict()
         rows[key] |= dict(zip(("95% from", "95% to"), evaluation.interval()))
         if key in DRAWN:
             panels.append(partial(evaluation.plot, "response", title=", ".join(key).replace("second", "2nd")))
@@ -214,9 +210,8 @@ def add_samples(
         report.notes.append("Outlyingness is left out, as a class has fewer than five spectra.")
     else:
         outlyingness = spectra.nir.outlyingness(paper.N_PROJECTIONS, seed, by=target, limit=limit)
-        table[f"outlyingness above {limit:g}"] = (
-            pd.Series(outlyingness["outlier"].values).groupby(classes).sum()
-        )
+        flags = pd.Series(outlyingness["outlier"].values)
+        table[f"outlyingness above {limit:g}"] = flags.groupby(classes).sum()
     report.add_table("Samples", "the spectra of each class; no outlier is removed", table, paper.SAMPLES)
 
 
@@ -229,14 +224,11 @@ def add_spectra(report: Report, spectra: xr.DataArray, target: str, recipes: dic
     report.add_table("PCA", "the share of the raw spectra's variance", *shares)
     color = spectra[target].astype(str)
 
-    def panel(name: str, **options: Any) -> Any:
+    def panel(name: str, **options: object) -> Dimensioned:
         labels = {"title": name[0].upper() + name[1:], "max_spectra": MOST_DRAWN}
         return recipes[name].apply(spectra).nir.plot(color=color, **labels | options)
 
+    raw, *treated = (partial(panel, name) for name in recipes)
     scores = partial(pca.plot, "scores", color=color)
-    report.add_figure(
-        "Figure 1", "the raw spectra and their principal components", [partial(panel, "raw"), scores]
-    )
-    report.add_figure(
-        "Figure 2", "the preprocessed spectra", [partial(panel, name) for name in list(recipes)[1:]]
-    )
+    report.add_figure("Figure 1", "the raw spectra and their principal components", [raw, scores])
+    report.add_figure("Figure 2", "the preprocessed spectra", treated)

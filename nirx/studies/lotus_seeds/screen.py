@@ -1,8 +1,6 @@
 """The study as an app."""
 
-from typing import Any
-
-from nirx.apps import App, Study
+from nirx.apps import Study
 from nirx.studies.lotus_seeds import paper
 
 TEST_PERCENT = 33
@@ -30,8 +28,3 @@ STUDY = Study(
     },
     fixed_bands=True,
 )
-
-
-def app(spectrometer: Any = None, seed: int = 0) -> App:
-    """From scan to prediction. It starts with the paper's best model: SNV and moving-window PLS-DA."""
-    return STUDY.app(spectrometer, seed)

@@ -1,7 +1,5 @@
 """What the protocol hides. Each function returns a table."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -72,12 +70,10 @@ def shuffled(
             "windows picked in each fold": inside,
         }
         fit = {"max_components": paper.MAX_COMPONENTS, "cv": 5, "seed": seed, "decision": "largest"}
-        rows.append(
-            {name: mixed.nir.plsda(target, recipe=one, **fit).cv.accuracy for name, one in recipes.items()}
-        )
-    table = pd.DataFrame(rows).assign(
-        **{"always the largest class": labels.value_counts(normalize=True).max()}
-    )
+        models = {name: mixed.nir.plsda(target, recipe=one, **fit) for name, one in recipes.items()}
+        rows.append({name: model.cv.accuracy for name, model in models.items()})
+    table = pd.DataFrame(rows)
+    table["always the largest class"] = labels.value_counts(normalize=True).max()
     table = table.agg(["mean", "std", "max"]).T.set_axis(["mean accuracy", "SD", "highest"], axis=1).round(12)
     return headed(table, source_of(spectra))
 
@@ -105,7 +101,7 @@ def unseen(
 ) -> pd.DataFrame:
     """Accuracy after SNV with each value of `group` left out of everything, and with the paper's split."""
     spectra = in_range(inputs.as_table(spectra))
-    rows: dict[Any, Any] = {}
+    rows = {}
     sets = {"the DUPLEX test set": duplex(spectra, target)} | inputs.each_left_out(spectra, group)
     for name, (cal, test) in sets.items():
         windows = cal.nir.moving_window(target, paper.WIDTH, task="classification", recipe=SNV)

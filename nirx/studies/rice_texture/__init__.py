@@ -1,10 +1,16 @@
 """The texture of cooked germinated brown rice: Foods 12 (2023) 4516."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from nirx.studies.rice_texture import paper, second_look
 from nirx.studies.rice_texture.design import assumptions, simulate, specimens, spectrometer, unknown
 from nirx.studies.rice_texture.protocol import run, spread
+
+if TYPE_CHECKING:
+    from nirx.apps import App
+    from nirx.simulate import Spectrometer
 
 __all__ = [
     "app",
@@ -20,8 +26,8 @@ __all__ = [
 ]
 
 
-def app(spectrometer: Any = None, seed: int = 0) -> Any:
+def app(spectrometer: Spectrometer | None = None, seed: int = 0) -> App:
     """The study as a Panel app, on the given spectrometer or on a simulated one."""
     from nirx.studies.rice_texture import screen  # Panel is slow to load
 
-    return screen.app(spectrometer, seed)
+    return screen.STUDY.app(spectrometer, seed)

@@ -155,9 +155,8 @@ def _texture(name: str, scores: dict[str, float], effect: float) -> float:
     """A true value: partly from the composition, and partly from the lot's own score for this texture."""
     mean, sd, repeatability = REFERENCE[name]
     weights = WEIGHTS[name]
-    from_composition = sum(w * scores[part] for part, w in weights.items()) / np.linalg.norm(
-        [*weights.values()]
-    )
+    length = np.linalg.norm([*weights.values()])
+    from_composition = sum(w * scores[part] for part, w in weights.items()) / length
     share = effect**2 * EXPLAINED[name]
     score = np.sqrt(share) * from_composition + np.sqrt(1 - share) * scores[name]
     return float(mean + np.sqrt(sd**2 - repeatability**2) * score)

@@ -20,12 +20,10 @@ def is_repeated(spectra: xr.DataArray, name: str) -> bool:
 def mean_of_scans(scans: xr.DataArray) -> xr.DataArray:
     """One spectrum for each sub-sample of each specimen, where they were scanned more than once."""
     keys = ["specimen", "subsample"]
-    if (
-        all(key in scans.coords for key in keys)
-        and pd.DataFrame({k: scans[k].values for k in keys}).duplicated().any()
-    ):
-        return scans.nir.average_replicates(keys)
-    return scans
+    if not all(key in scans.coords for key in keys):
+        return scans
+    is_rescanned = pd.DataFrame({key: scans[key].values for key in keys}).duplicated().any()
+    return scans.nir.average_replicates(keys) if is_rescanned else scans
 
 
 def sources(spectra: xr.DataArray, by: str | None) -> dict[str, xr.DataArray]:
@@ -59,16 +57,14 @@ def add_scan_precision(report: Report, scans: xr.DataArray, by: str | None) -> N
         for part in parts.values()
     ]
     marks = {"simulated": "yes"} if "simulated" in scans.attrs else {}
-    curves = xr.DataArray(
-        spreads, [("samples", list(parts)), (axis, scans[axis].values)], name="SD", attrs=marks
-    )
+    coords = [("samples", list(parts)), (axis, scans[axis].values)]
+    curves = xr.DataArray(spreads, coords, name="SD", attrs=marks)
     what = "repeated scans of a sub-sample" if is_rescanned else "the spectra of a specimen"
     table = curves.mean(axis).to_dataframe()
     published = pd.DataFrame({"SD": design.SCAN_REPEATABILITY}) if is_rescanned else None
     report.add_table("Scan precision", f"the mean SD of {what}", table, published)
-    report.add_figure(
-        "Figure 2", f"the SD of {what}", [partial(curves.nir.plot, title="Precision of the scans")]
-    )
+    panel = partial(curves.nir.plot, title="Precision of the scans")
+    report.add_figure("Figure 2", f"the SD of {what}", [panel])
 
 
 def add_ceilings(
@@ -85,6 +81,5 @@ def add_ceilings(
     for name in filter(repeatability.__contains__, targets):
         sd, error = statistics(spectra, name)["SD"], repeatability[name]
         rows[name] = {"SD": sd, "repeatability": error, "highest R²": max_r2(sd, error)}
-    report.add_table(
-        "Ceilings", "the R² that the laboratory allows", table_of(rows, "target"), paper.PRECISION
-    )
+    table = table_of(rows, "target")
+    report.add_table("Ceilings", "the R² that the laboratory allows", table, paper.PRECISION)

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import product
-from typing import Any
 
 import pandas as pd
 import xarray as xr
 
 from nirx import NirxError, Recipe, williams
-from nirx.simulate import check_count
+from nirx.simulate import Spectrometer, check_count
 from nirx.studies import inputs
 from nirx.studies.report import Report
 from nirx.studies.rice_texture import design, overview, paper, routes
@@ -30,14 +29,14 @@ def run(
     target: str | Sequence[str] | None = None,
     group: str | None = "auto",
     by: str | None = None,
-    ranges: Any = None,
-    regions: Any = None,
+    ranges: inputs.Ranges | None = None,
+    regions: routes.Regions = None,
     test_size: float = paper.TEST_SIZE,
     repeatability: Mapping[str, float] | None = None,
     hidden: Sequence[Sequence[int]] = paper.HIDDEN,
     restarts: int = paper.RESTARTS,
     full: bool = False,
-    spectrometer: Any = None,
+    spectrometer: Spectrometer | None = None,
 ) -> Report:
     """Every table and figure of the paper, from simulated rice or from `spectra`.
 
@@ -56,9 +55,8 @@ def run(
     inputs.check_source(spectra, spectrometer)
     check_networks(hidden, restarts)
     is_own = spectra is None
-    scans = inputs.as_table(
-        design.simulate(seed, spectrometer=spectrometer, average=False) if is_own else spectra
-    )
+    scans = design.simulate(seed, spectrometer=spectrometer, average=False) if spectra is None else spectra
+    scans = inputs.as_table(scans)
     spectra = overview.mean_of_scans(scans)
     stands_in = inputs.stands_in(spectra, paper.CITATION, 188)
     if group == "auto":
@@ -67,18 +65,15 @@ def run(
         repeatability = {name: error for name, (_, _, error) in design.REFERENCE.items()}
     settings = (group, by or "group", ranges, regions, test_size, tuple(hidden), restarts)
     usual = (None, "group", None, None, paper.TEST_SIZE, paper.HIDDEN, paper.RESTARTS)
-    report = Report(
-        "PLS against neural networks", paper.CITATION, source_of(spectra), stands_in and settings == usual
-    )
+    is_comparable = stands_in and settings == usual
+    report = Report("PLS against neural networks", paper.CITATION, source_of(spectra), is_comparable)
     if group is None:
         report.notes.append(
             "As the paper describes its splits, the spectra of one specimen can fall on both sides, so the "
             "figures may be too good. group='specimen' keeps them together."
         )
-    targets, by = (
-        inputs.numeric_targets(spectra, target, paper.TARGETS),
-        inputs.reported_by(spectra, by, "group"),
-    )
+    targets = inputs.numeric_targets(spectra, target, paper.TARGETS)
+    by = inputs.reported_by(spectra, by, "group")
     spectra = inputs.cut(spectra, ranges)
     overview.add_spectra(report, spectra, by)
     overview.add_scan_precision(report, inputs.cut(scans, ranges), by)
@@ -137,7 +132,7 @@ def sample_groups(report: Report, spectra: xr.DataArray, by: str | None) -> dict
         report.notes.append("Tables 1 and 3 have no sample groups. Name a coordinate with by=.")
         return {"all": spectra}
     labels = inputs.column(spectra, by, "by").dropna().astype(str).reindex(range(len(spectra)))
-    groups: Mapping[str, Any] = {label: [label] for label in labels.dropna().unique()}
+    groups: Mapping[str, Sequence[str]] = {label: [label] for label in labels.dropna().unique()}
     if set(groups) == set(paper.GROUPS["all"]):
         groups = paper.GROUPS
     parts = {name: spectra[labels.isin(members).to_numpy()] for name, members in groups.items()}
@@ -178,7 +173,7 @@ def add_opus(
     report: Report,
     groups: dict[str, xr.DataArray],
     targets: list[str],
-    regions: Any,
+    regions: routes.Regions,
     group: str | None,
     seed: int,
 ) -> None:
@@ -189,9 +184,8 @@ def add_opus(
     for key, (cal, test) in progress(sets.items(), "OPUS route"):
         report.models["OPUS", *key], rows[key] = routes.opus(cal, test, key[1], regions, group, seed)
     report.add_table("Table 1", "the sets of the OPUS route", set_statistics(sets, 1, "samples", "target"))
-    report.add_table(
-        "Table 3", "the best PLS of each search", table_of(rows, "samples", "target"), paper.TABLE_3
-    )
+    table = table_of(rows, "samples", "target")
+    report.add_table("Table 3", "the best PLS of each search", table, paper.TABLE_3)
     report.notes.append("Searches and ranks were decided by cross-validation on the calibration set.")
 
 
@@ -211,13 +205,10 @@ def ends(scores: pd.Series) -> pd.DataFrame:
     return pd.DataFrame({"lowest r²": rows.min(), "highest r²": rows.max()})
 
 
-def check_networks(hidden: Any, restarts: int) -> None:
+def check_networks(hidden: Sequence[Sequence[int]], restarts: int) -> None:
     """The networks are trained last, so a refusal from them would come after all the other work."""
-    if (
-        not isinstance(hidden, list | tuple)
-        or not hidden
-        or not all(isinstance(h, list | tuple) for h in hidden)
-    ):
+    is_nested = isinstance(hidden, list | tuple) and all(isinstance(h, list | tuple) for h in hidden)
+    if not is_nested or not hidden:
         raise NirxError(
             f"hidden={hidden!r} is no list of networks. Give the layers of each, such as [(5, 10), (10, 10)]."
         )
@@ -239,27 +230,23 @@ def add_networks(
     seed: int,
 ) -> None:
     rows, layers = {}, {}
-    for ((target, split), (cal, test)), name, size in progress(
-        product(sets.items(), recipes, hidden), "Networks"
-    ):
+    runs = product(sets.items(), recipes, hidden)
+    for ((target, split), (cal, test)), name, size in progress(runs, "Networks"):
         networks = routes.train(cal, target, recipes[name], size, restarts, group, seed)
         layers[label := ", ".join(map(str, size))] = size
         rows[target, split, name, label] = routes.best_of(routes.restart_scores(networks, cal, test, target))
     levels = ("target", "split", "pretreatment", "hidden")
     table = table_of(rows, *levels)
     report.add_table("Networks", f"the best of {restarts} of each size", table)
-    ranges = ends(table[ON_CALIBRATION])
-    report.add_table(
-        "Network ranges", "r² over the sizes, chosen on calibration", ranges, paper.NETWORK_RANGES
-    )
+    caption = "r² over the sizes, chosen on calibration"
+    report.add_table("Network ranges", caption, ends(table[ON_CALIBRATION]), paper.NETWORK_RANGES)
 
     best, panels = {}, []
     fits = table["R² cal"].xs((BEST_SPLIT, BEST_PRETREATMENT), level=("split", "pretreatment"))
     for target, label in fits.groupby(level="target", sort=False).idxmax():
         cal, test = sets[target, BEST_SPLIT]
-        model = routes.train(
-            cal, target, recipes[BEST_PRETREATMENT], layers[label], restarts, group, seed, "best"
-        )
+        recipe = recipes[BEST_PRETREATMENT]
+        model = routes.train(cal, target, recipe, layers[label], restarts, group, seed, "best")
         report.models["network", target] = model
         found = routes.figures_of(model, test, group)
         verdicts = {
@@ -267,13 +254,10 @@ def add_networks(
             "by RPD": williams(rpd=found["RPD"], kind="functionality"),
         }
         best[target, BEST_SPLIT, BEST_PRETREATMENT] = {"hidden": label} | found | verdicts
-        panels.append(
-            partial(routes.evaluate(model, test, group).plot, "predicted", title="The best network")
-        )
-    published = paper.BEST_NETWORK.reset_index("hidden")
-    report.add_table(
-        "Best network", "of all sizes, chosen on calibration", table_of(best, *levels[:3]), published
-    )
+        evaluation = routes.evaluate(model, test, group)
+        panels.append(partial(evaluation.plot, "predicted", title="The best network"))
+    table, published = table_of(best, *levels[:3]), paper.BEST_NETWORK.reset_index("hidden")
+    report.add_table("Best network", "of all sizes, chosen on calibration", table, published)
     report.add_figure("Predictions", "the best network on its test set", panels)
 
 

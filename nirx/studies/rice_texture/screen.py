@@ -1,8 +1,6 @@
 """The study as an app."""
 
-from typing import Any
-
-from nirx.apps import App, Study
+from nirx.apps import Study
 from nirx.studies.rice_texture import paper
 
 HIDDEN = (25, 10)  # of the network that the paper puts forward
@@ -32,8 +30,3 @@ STUDY = Study(
         "optimize": {"max_components": paper.OPUS_COMPONENTS},
     },
 )
-
-
-def app(spectrometer: Any = None, seed: int = 0) -> App:
-    """From scan to prediction. It starts with the paper's network and its split of spectra, not specimens."""
-    return STUDY.app(spectrometer, seed)

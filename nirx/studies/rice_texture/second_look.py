@@ -29,9 +29,8 @@ def ceilings(n_pairs: int = 4) -> pd.DataFrame:
         }
         for target, row in paper.PRECISION.iterrows()
     }
-    return pd.concat(
-        {"published": paper.PRECISION[["highest R²"]], "implied": table_of(rows, "target")}, axis=1
-    )
+    implied = table_of(rows, "target")
+    return pd.concat({"published": paper.PRECISION[["highest R²"]], "implied": implied}, axis=1)
 
 
 def leaks(
