@@ -2,15 +2,15 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-
-from threadpoolctl import ThreadpoolController
+from typing import Any
 
 SMALL_ROWS = 500
 
 
 @cache
-def controller() -> ThreadpoolController:
+def controller() -> Any:
     import scipy.linalg  # noqa: F401  (SciPy has a BLAS of its own, which must be loaded to be found)
+    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
