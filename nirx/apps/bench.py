@@ -31,7 +31,24 @@ OFFERS = {
 def workbench(spectra: xr.DataArray | None = None) -> App:
     """An app that loads, inspects, preprocesses, calibrates and validates, and hands over the results.
 
-    It starts from `spectra`, or from uploaded files.
+    Parameters
+    ----------
+    spectra : xarray.DataArray, optional
+        A table with reference values or classes to start from. Without it, the app asks for files.
+
+    Returns
+    -------
+    App
+        It shows itself as the last line of a cell. It offers the model, a report and the script to download.
+
+    Examples
+    --------
+    >>> import nirx
+    >>> app = nirx.apps.workbench(nirx.datasets.load("tecator")[:20])
+    >>> app
+    <app: nirx workbench>
+    >>> app.results["spectra"].shape
+    (20, 100)
     """
     if spectra is not None and not isinstance(spectra, xr.DataArray):
         raise nirx.NirxError(

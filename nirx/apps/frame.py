@@ -110,10 +110,30 @@ def as_held(control: Control, value: object) -> object:
 
 
 class App(pn.viewable.Viewer):
-    """Shows itself in a notebook; `pn.serve` serves it.
+    """A row of steps, as `workbench()` and each study's `app()` return it.
 
-    `app.open(step)` turns to a step and `app.set(name=value)` moves controls. `app.code` is the script so
-    far, `app.results` holds what its names stand for, and `app.error` says what stopped it.
+    It shows itself in a notebook, and `pn.serve` serves it. `open`, `set` and `press` do what a user does, and
+    `error` says what stopped it.
+
+    Parameters
+    ----------
+    title, subtitle : str
+        The heading.
+    steps : list of Step
+        In order. Each adds its lines to the script.
+    paper : dict, optional
+        The values that controls start with, and that the button "Paper's settings" restores.
+    score : callable, optional
+        Sums up `results` in a line above the steps. With it, all the steps stay current.
+
+    Examples
+    --------
+    >>> import nirx
+    >>> app = nirx.apps.workbench(nirx.datasets.load("tecator")[:20])
+    >>> app.set(scatter="SNV")
+    >>> app.open("Preprocess")
+    >>> app.code.splitlines()[-1]
+    'recipe = nirx.Recipe().snv()'
     """
 
     def __init__(
@@ -200,13 +220,25 @@ class App(pn.viewable.Viewer):
     # What a user does
 
     def open(self, title: str) -> None:
-        """Turn to the step with this title."""
+        """Turn to a step, and compute those up to it.
+
+        Parameters
+        ----------
+        title : str
+            As on its tab, without the number, such as "Preprocess".
+        """
         if title not in self.tabs.values:
             raise nirx.NirxError(f"There is no step {title!r}. Choose one of {self.tabs.values}.")
         self.tabs.value = title
 
     def set(self, **values: object) -> None:
-        """Move several controls, and update once."""
+        """Move several controls, and update once.
+
+        Parameters
+        ----------
+        **values
+            By the names in `app.controls`, such as `scatter="SNV"`.
+        """
         values = {name: as_held(self.control(name), value) for name, value in values.items()}
         moved = {name: value for name, value in values.items() if self.controls[name].value != value}
         for step in self.steps:
@@ -223,11 +255,29 @@ class App(pn.viewable.Viewer):
         self.update(move)
 
     def press(self, name: str) -> None:
-        """Press a button."""
+        """Press a button.
+
+        Parameters
+        ----------
+        name : str
+            Its name in `app.controls`, such as "calibrate".
+        """
         self.clicked.pop(name, None)  # a program does not double-click
         self.control(name).param.trigger("value")
 
     def control(self, name: str) -> Control:
+        """Find a control.
+
+        Parameters
+        ----------
+        name : str
+            Its name in `app.controls`.
+
+        Returns
+        -------
+        Panel widget
+            With its `value` and, for a list, its `options`.
+        """
         if name not in self.controls:
             raise nirx.NirxError(f"There is no control {name!r}. Choose one of {list(self.controls)}.")
         return self.controls[name]
@@ -236,6 +286,7 @@ class App(pn.viewable.Viewer):
 
     @property
     def current(self) -> Step:
+        """The step that is open."""
         return self.steps[self.tabs.values.index(self.tabs.value)]
 
     @property
@@ -244,10 +295,12 @@ class App(pn.viewable.Viewer):
 
     @property
     def code(self) -> str:
+        """The Python that has run so far, as a script."""
         return str(self.script)
 
     @property
     def results(self) -> Found:
+        """What the names in `code` stand for, such as `app.results["model"]`."""
         return self.script.values.copy()
 
     def on_event(self, step: Step, name: str, event: Event) -> None:

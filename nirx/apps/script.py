@@ -23,11 +23,21 @@ if TYPE_CHECKING:
 class Traced:
     """A value with the Python that made it. Attributes, items and calls extend both.
 
-    >>> smooth = NIRX.Recipe().savgol(7, deriv=1)
-    >>> smooth.code
-    'nirx.Recipe().savgol(7, deriv=1)'
-    >>> len(smooth.value)
-    1
+    An app computes with these, so that the code it shows is the code it ran.
+
+    Parameters
+    ----------
+    code : str
+        An expression for the value.
+    value : object
+        What the expression gives.
+
+    Examples
+    --------
+    >>> import nirx
+    >>> smooth = nirx.apps.Traced("nirx", nirx).Recipe().savgol(7, deriv=1)
+    >>> smooth.code, len(smooth.value)
+    ('nirx.Recipe().savgol(7, deriv=1)', 1)
     """
 
     def __init__(self, code: str, value: Any) -> None:

@@ -13,9 +13,22 @@ CLOSED_MILLISECONDS = 10_000  # how long the data of a closed page is kept, and 
 
 
 def serve(port: int = 0, show: bool = True) -> None:
-    """Serve the workbench on localhost until interrupted, and print its address. Each page has its own data.
+    """Serve the workbench on localhost until interrupted, as `nirx app` does, and print its address.
 
-    Port 0 is any free one. `show` opens a browser.
+    Each page has its own data. In a notebook, use `workbench()`.
+
+    Parameters
+    ----------
+    port : int
+        0 is any free one.
+    show : bool
+        Open a browser.
+
+    Examples
+    --------
+    >>> import nirx
+    >>> nirx.apps.serve(port=5006, show=False)  # doctest: +SKIP
+    The nirx workbench is at http://localhost:5006/ (Ctrl+C stops it)
     """
     port = free_port(port)
     server = pn.serve(

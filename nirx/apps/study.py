@@ -22,13 +22,39 @@ ON_THE_AXIS = ("range", "bands")  # the controls whose numbers are in the instru
 
 @dataclass(frozen=True)
 class Study:
-    """What differs between the studies.
+    """What differs between the apps of the studies.
 
-    name: its module in `nirx.studies`.
-    paper: the values of the controls that follow the paper.
-    repeats: the scans that are averaged for one spectrum.
-    regions: labels and keys of its instruments, if it has several.
-    stratify, sizes: see `Split`. fixed_bands: see `SelectBands`. settings, finer: see `Fit`.
+    Parameters
+    ----------
+    name : str
+        Its module in `nirx.studies`.
+    title : str
+        The app's heading.
+    targets : tuple of str
+        The coordinates that can be predicted.
+    paper : dict
+        The values of the controls that follow the paper.
+    repeats : int
+        The scans that are averaged for one spectrum.
+    regions : dict
+        The labels and keys of its instruments, if it has several.
+    stratify : str, optional
+        The coordinate that stratifies the split, where the target is not classes.
+    sizes : dict
+        The exact `test_size` that a percentage on the slider stands for.
+    settings : dict
+        Further arguments for each model's verb, such as `{"pls": {"rule": "min"}}`.
+    finer : Traced, optional
+        `finer(grid, best)` gives an LS-SVM's second grid.
+    fixed_bands : bool
+        Folds keep the bands of a search, and do not choose them again.
+
+    Examples
+    --------
+    >>> import nirx
+    >>> study = nirx.apps.Study("lotus_seeds", "With MSC", ("condition",), {"scatter": "MSC"}, repeats=3)
+    >>> study.app()  # doctest: +SKIP
+    <app: With MSC>
     """
 
     name: str
@@ -44,6 +70,21 @@ class Study:
     fixed_bands: bool = False
 
     def app(self, spectrometer: Spectrometer | None = None, seed: int = 0) -> App:
+        """Make the app, which leads from a scan to a prediction. The class has an example.
+
+        Parameters
+        ----------
+        spectrometer : Spectrometer, optional
+            Scans in place of the simulated one.
+            The specimens' names and reference values stay simulated.
+        seed : int
+            Of the first batch.
+
+        Returns
+        -------
+        App
+            It shows itself as the last line of a cell.
+        """
         if spectrometer is not None and (
             not isinstance(spectrometer, Spectrometer) or isinstance(spectrometer, type)
         ):

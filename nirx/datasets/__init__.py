@@ -15,10 +15,27 @@ __all__ = ["NAMES", "load"]
 
 
 def load(name: str) -> xr.DataArray:
-    """Load one of `nirx.datasets.NAMES`. `wines`, `olive_oils` and `fresh_meats` download on first use.
+    """Load a set of real spectra with their reference values or classes.
 
-    >>> dict(load("tecator").sizes)
-    {'sample': 215, 'wavelength': 100}
+    Each has a card in the `datasets` folder, with its origin, credit and terms.
+
+    Parameters
+    ----------
+    name : str
+        "tecator", "coffee_origin" and "fermentation" come with nirx. "wines", "olive_oils" and "fresh_meats"
+        download on first use, to your cache or to the folder in the environment variable `NIRX_DATA`.
+
+    Returns
+    -------
+    xarray.DataArray
+        Spectra along `sample`, with what is known of each as coordinates.
+
+    Examples
+    --------
+    >>> import nirx
+    >>> meat = nirx.datasets.load("tecator")
+    >>> dict(meat.sizes), float(meat.fat[0])
+    ({'sample': 215, 'wavelength': 100}, 22.5)
     """
     check_choice("name", name, NAMES)
     if name in DOWNLOADS:

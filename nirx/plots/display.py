@@ -70,7 +70,29 @@ def load_extension() -> None:
 
 
 def notebook_output(thing: hv.core.Dimensioned | pn.viewable.Viewable) -> Bundle:
-    """What a notebook stores for a HoloViews plot or a Panel layout, as `_repr_mimebundle_` returns it."""
+    """What a notebook stores for a plot or a Panel layout: the live version, and a picture in its stead.
+
+    nirx's own plots and apps show this way by themselves. Call it to give a class of your own the same display.
+    With the environment variable `NIRX_PLOTS=static` there is only the picture.
+
+    Parameters
+    ----------
+    thing : HoloViews plot or Panel layout
+        What to show.
+
+    Returns
+    -------
+    data, metadata : dict
+        Both by MIME type, as `_repr_mimebundle_` returns them.
+
+    Examples
+    --------
+    >>> import nirx
+    >>> class Batch:
+    ...     def _repr_mimebundle_(self, include=None, exclude=None):
+    ...         return nirx.plots.notebook_output(nirx.datasets.load("tecator").nir.plot())
+    >>> batch = Batch()  # as the last line of a cell, `batch` shows the plot
+    """
     prepare()
     if is_static():
         return still(thing), {}

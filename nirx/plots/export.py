@@ -1,4 +1,4 @@
-"""Any plot as a PNG, SVG or PDF file, drawn by matplotlib with no browser."""
+"""Plots as PNG, SVG or PDF files, drawn by matplotlib with no browser."""
 
 from __future__ import annotations
 
@@ -47,7 +47,29 @@ PAPER = {
 def save_figure(
     plot: Dimensioned, path: PathLike, dpi: int = 300, size: tuple[float, float] | None = None
 ) -> None:
-    """Write a plot as PNG, SVG or PDF, by the file's ending. `size` is the width and height in inches."""
+    """Write a plot to a file for a paper or a slide. It needs no browser.
+
+    Parameters
+    ----------
+    plot : HoloViews plot
+        What any `.plot()` returns, or an overlay or a layout of such plots.
+    path : str or path
+        Its ending chooses the format: `.png`, `.svg` or `.pdf`. A file that is there is replaced.
+    dpi : int
+        Dots per inch, of a PNG and of any image inside an SVG or a PDF.
+    size : (float, float), optional
+        The width and height in inches. By default, the size on the screen.
+
+    Examples
+    --------
+    >>> import nirx, pathlib, tempfile
+    >>> plot = nirx.datasets.load("tecator")[:5].nir.plot(color="fat")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "meat.pdf")
+    ...     nirx.save_figure(plot, path, size=(3.3, 2.5))
+    ...     path.read_bytes()[:4]
+    b'%PDF'
+    """
     if not isinstance(path, str | os.PathLike):
         raise NirxError("Give the plot first and then the file's name: nirx.save_figure(plot, 'figure.pdf').")
     ending = Path(path).suffix.lower().removeprefix(".")

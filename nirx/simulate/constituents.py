@@ -17,9 +17,26 @@ FUNDAMENTAL = 100.0  # how much more strongly a mid-infrared band absorbs than a
 
 @dataclass(frozen=True)
 class Band:
-    """An absorption band. `centre`, `width` (at half height) and `shift` (per °C) are in `unit`.
+    """A Gaussian absorption band of a simulated constituent.
 
-    A `height` of 1 is a strong near-infrared band, such as that of starch at 2100 nm.
+    At the wavenumber x it absorbs `height * exp(-4 ln(2) (x - centre)² / width²)`, with all in cm-1.
+
+    Parameters
+    ----------
+    centre, width : float
+        Its position, and its full width at half height, in `unit`.
+    height : float
+        1 is a strong near-infrared band, such as that of starch at 2100 nm.
+    unit : {"nm", "cm-1"}
+        Of `centre`, `width` and `shift`.
+    shift : float
+        How far the centre moves for each °C above 25.
+
+    Examples
+    --------
+    >>> from nirx import simulate
+    >>> simulate.Band(1670, width=30, height=0.6)
+    Band(centre=1670, width=30, height=0.6, unit='nm', shift=0.0)
     """
 
     centre: float
@@ -36,7 +53,19 @@ class Band:
         check_amount("A band's shift", self.shift, -10, 10)
 
     def in_wavenumbers(self) -> tuple[float, float, float]:
-        """The centre, width and shift in cm-1."""
+        """The band in cm-1. From nm, the centre is 10⁷ / centre, and one nm is 10⁷ / centre² cm-1.
+
+        Returns
+        -------
+        centre, width, shift : float
+            In cm-1.
+
+        Examples
+        --------
+        >>> from nirx import simulate
+        >>> simulate.Band(2000, 40, 1, shift=-0.4).in_wavenumbers()
+        (5000.0, 100.0, 1.0)
+        """
         if self.unit == "cm-1":
             return self.centre, self.width, self.shift
         per_nm = NM_TIMES_WAVENUMBER / self.centre**2
@@ -45,7 +74,21 @@ class Band:
 
 @dataclass(frozen=True, eq=False)
 class Constituent:
-    """A substance and its bands."""
+    """A simulated substance, for the `constituents` of a `Material`. `CONSTITUENTS` has the built-in ones.
+
+    Parameters
+    ----------
+    name : str
+        What a material's composition calls it.
+    bands : list of Band
+        Its absorption is their sum.
+
+    Examples
+    --------
+    >>> from nirx import simulate
+    >>> simulate.Constituent("drug", [simulate.Band(1670, 30, 0.6), simulate.Band(2140, 40, 1.2)])
+    Constituent('drug', 2 bands)
+    """
 
     name: str
     bands: Sequence[Band]

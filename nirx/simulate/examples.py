@@ -27,12 +27,33 @@ def samples(
     errors: Mapping[str, float] | None = None,
     seed: int = 0,
 ) -> xr.DataArray:
-    """Scans of `n` random specimens, with reference values (`protein`) and the truth (`true_protein`).
+    """Simulated scans of random specimens, with reference values and the truth.
 
-    The laboratory's error is a tenth of each constituent's standard deviation, except as `errors` says.
-    The same seed gives the same specimens and reference values on any spectrometer.
+    Parameters
+    ----------
+    n : int
+        The number of specimens.
+    material : Material
+        What they are drawn from; by default rice flour.
+    spectrometer : Spectrometer, optional
+        By default `SimulatedSpectrometer(seed=seed)`.
+    repeats : int
+        The scans of each specimen.
+    errors : dict, optional
+        The laboratory's standard deviation for some constituents. For the others it is a tenth of the
+        standard deviation between specimens.
+    seed : int
+        The same seed gives the same specimens and reference values on any spectrometer.
 
-    >>> flours = samples(30, repeats=2)
+    Returns
+    -------
+    xarray.DataArray
+        `n * repeats` spectra, with the laboratory's values (`protein`) and the truth (`true_protein`).
+
+    Examples
+    --------
+    >>> from nirx import simulate
+    >>> flours = simulate.samples(30, repeats=2)
     >>> flours.shape, bool(abs(flours.protein - flours.true_protein).max() < 0.5)
     ((60, 701), True)
     """
@@ -53,13 +74,32 @@ def image(
     constituent: str = "protein",
     seed: int = 0,
 ) -> xr.DataArray:
-    """A hyperspectral image (y, x, axis), with the true maps as coordinates such as `true_protein`.
+    """A simulated hyperspectral image. A model made from `samples` of the same material applies to it.
 
-    Each pixel is a random specimen, but `constituent` forms smooth patches within two standard deviations
-    of its mean. A model made from `samples` of the same material therefore applies.
+    Parameters
+    ----------
+    shape : (int, int)
+        The rows and columns of pixels.
+    material : Material
+        Each pixel is a random specimen of it; by default of rice flour.
+    spectrometer : SimulatedSpectrometer, optional
+        By default `SimulatedSpectrometer(seed=seed)`.
+    constituent : str
+        The one that forms smooth patches, within two standard deviations of its mean.
+    seed : int
+        The same seed gives the same image.
 
-    >>> image((4, 5)).true_protein.shape
-    (4, 5)
+    Returns
+    -------
+    xarray.DataArray
+        Over `y`, `x` and the spectral axis, with the true maps as coordinates such as `true_protein`.
+
+    Examples
+    --------
+    >>> from nirx import simulate
+    >>> cube = simulate.image((4, 5))
+    >>> cube.shape, cube.true_protein.shape
+    ((4, 5, 701), (4, 5))
     """
     if np.shape(shape) != (2,):
         raise NirxError(f"shape must be (rows, columns), such as (40, 50), not {shape!r}.")

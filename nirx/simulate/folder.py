@@ -19,12 +19,39 @@ type Stamps = dict[Path, tuple[int, int]]  # the size and the time of last chang
 
 
 class FolderSpectrometer:
-    """Each scan waits for a file to be saved in `folder`, and reads it.
+    """A real instrument without a driver: each scan waits for its software to save a file, and reads it.
 
     Only a file saved or overwritten after `scan` was called counts, so a leftover is never taken for the
-    specimen. It is complete once it has not changed for `settle` seconds and can be read: raise `settle`
-    for software that pauses while it writes. `prompt(specimen)` is called when the wait begins.
-    Other keywords, such as `unit=`, go to `nirx.read`.
+    specimen.
+
+    Parameters
+    ----------
+    folder : str or path
+        Where the instrument saves.
+    pattern : str
+        A glob for the files that count, such as `"*.csv"`.
+    timeout : float
+        The seconds that a scan waits before it raises `NirxError`.
+    settle : float
+        A file is complete once it has not changed for this many seconds and can be read. Raise it for
+        software that pauses while it writes.
+    prompt : callable, optional
+        Called with the specimen when the wait begins, such as to tell the operator what to scan.
+    **read_options
+        For `nirx.read`, such as `unit="nm"`.
+
+    Examples
+    --------
+    Here the prompt stands for the instrument.
+
+    >>> import pathlib, tempfile
+    >>> from nirx import simulate
+    >>> def save(specimen):
+    ...     pathlib.Path(folder, "scan.csv").write_text("sample,1100,1102,1104\\n1,0.31,0.32,0.34")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     scan = simulate.FolderSpectrometer(folder, settle=0.05, prompt=save, unit="nm").scan("lot 1")
+    >>> scan.specimen.item(), scan.values.tolist()
+    ('lot 1', [[0.31, 0.32, 0.34]])
     """
 
     def __init__(
@@ -48,7 +75,23 @@ class FolderSpectrometer:
         self._stamps()  # refuses a missing folder now, not at the first scan
 
     def scan(self, specimen: object = None) -> xr.DataArray:
-        """The spectra in the next file. With a specimen, they carry its name."""
+        """Wait for the next file, and read it. The class has an example.
+
+        Parameters
+        ----------
+        specimen : optional
+            It goes to `prompt`, and `str(specimen)` becomes the coordinate `specimen`.
+
+        Returns
+        -------
+        xarray.DataArray
+            The spectra in the file.
+
+        Raises
+        ------
+        NirxError
+            If no readable file arrives in time, or several do.
+        """
         before = self._stamps()
         if self.prompt is not None:
             self.prompt(specimen)

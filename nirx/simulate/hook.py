@@ -20,20 +20,66 @@ from nirx.simulate.spectrometer import SimulatedSpectrometer
 
 @runtime_checkable
 class Spectrometer(Protocol):
-    """Anything with this one method. There is nothing to inherit from."""
+    """The hook for an instrument: any object with a method `scan`. There is nothing to inherit from.
+
+    Examples
+    --------
+    >>> import nirx
+    >>> class Bench:
+    ...     def scan(self, specimen):
+    ...         absorbance = [0.31, 0.32, 0.34]  # your driver's call goes here
+    ...         return nirx.spectra([absorbance], wavelength=[1100, 1102, 1104], sample=[str(specimen)])
+    >>> isinstance(Bench(), nirx.Spectrometer)
+    True
+    >>> nirx.simulate.scan_all(Bench(), ["lot 1", "lot 2"]).shape
+    (2, 3)
+    """
 
     def scan(self, specimen: Any, /) -> xr.DataArray:
-        """Measure the specimen, whose name is `str(specimen)`, and return one or more labelled spectra."""
+        """Measure one specimen. The class has an example.
+
+        Parameters
+        ----------
+        specimen : object
+            Its name is `str(specimen)`.
+
+        Returns
+        -------
+        xarray.DataArray
+            One or more labelled spectra, as `nirx.spectra` makes them.
+        """
         ...
 
 
 def scan_all(
     spectrometer: Spectrometer, specimens: Iterable[object], repeats: int = 1, average: bool = False
 ) -> xr.DataArray:
-    """Scan each specimen `repeats` times, in order, and return one table of the scans or of their means.
+    """Scan a batch of specimens in order, on any spectrometer.
 
-    Specimens are names or a simulated `Specimen` each, whose labels become coordinates. The table is marked as
-    simulated if a scan is, or if a specimen is: then its reference values were never measured.
+    Parameters
+    ----------
+    spectrometer : Spectrometer
+        Its axis and signal must stay the same throughout.
+    specimens : iterable
+        Names, or a simulated `Specimen` each, whose labels become coordinates.
+    repeats : int
+        The scans of each specimen.
+    average : bool
+        Keep only the mean of each specimen's scans.
+
+    Returns
+    -------
+    xarray.DataArray
+        One table, with the coordinate `specimen`. It is marked as simulated if a scan is, or if a specimen
+        is: then its reference values were never measured.
+
+    Examples
+    --------
+    >>> from nirx import simulate
+    >>> flours = simulate.RICE_FLOUR.draw(2, prefix="lot ")
+    >>> scans = simulate.scan_all(simulate.SimulatedSpectrometer(), flours, repeats=2)
+    >>> scans.specimen.values.tolist()
+    ['lot 001', 'lot 001', 'lot 002', 'lot 002']
     """
     if not isinstance(spectrometer, Spectrometer) or isinstance(spectrometer, type):
         raise NirxError(

@@ -15,17 +15,43 @@ from nirx.simulate.settings import check_amount, check_positive
 
 @dataclass(frozen=True)
 class Instrument:
-    """A model of instrument. Change a preset with `dataclasses.replace`.
+    """A model of instrument, for a `SimulatedSpectrometer`. `INSTRUMENTS` has four presets.
 
-    low, high, points: the even grid, in `unit` ("nm" or "cm-1").
-    resolution: the width at half height of the Gaussian line shape, in `unit`.
-    path: None for diffuse reflection. For transmission, the amount of material in the beam.
-    scans: how many scans are averaged for a spectrum.
-    noise: the detector noise of one scan, as a fraction of the full beam.
-    wander: the standard deviation of the baseline between spectra, in absorbance.
-    edges: how many times worse noise and wander are at the low and the high end, where light runs out.
-    repacking: the relative standard deviation of the light path between two fillings of the cup.
-    air: the standard deviation of the absorbance of carbon dioxide left after the background.
+    Parameters
+    ----------
+    name : str
+        What it is called.
+    low, high : float
+        The ends of its even grid, in `unit`.
+    points : int
+        The number of channels.
+    resolution : float
+        The width at half height of the Gaussian line shape, in `unit`.
+    unit : {"nm", "cm-1"}
+        Of the axis.
+    path : float, optional
+        None for diffuse reflection. For transmission, the amount of material in the beam.
+    scans : int
+        How many scans are averaged for a spectrum.
+    noise : float
+        The detector noise of one scan, as a fraction of the full beam.
+    wander : float
+        The standard deviation of the baseline between spectra, in absorbance.
+    edges : (float, float)
+        How many times worse noise and wander are at the low and the high end, where light runs out.
+    repacking : float
+        The relative standard deviation of the light path between two fillings of the cup.
+    air : float
+        The standard deviation of the absorbance of carbon dioxide left after the background.
+
+    Examples
+    --------
+    >>> from dataclasses import replace
+    >>> from nirx import simulate
+    >>> handheld = simulate.Instrument("handheld", 950, 1650, points=125, resolution=12)
+    >>> simulate.samples(3, spectrometer=simulate.SimulatedSpectrometer(handheld)).shape
+    (3, 125)
+    >>> noisy = replace(simulate.INSTRUMENTS["foss_6500"], noise=2e-3)
     """
 
     name: str
@@ -55,6 +81,7 @@ class Instrument:
 
     @cached_property
     def axis(self) -> Axis:
+        """The grid, with its unit and the signal, which is absorbance."""
         name = "wavelength" if self.unit == "nm" else "wavenumber"
         return Axis(name, np.linspace(self.low, self.high, self.points), "absorbance")
 
@@ -69,7 +96,27 @@ class Instrument:
         return 1 + (np.where(self.position < 0, *self.edges) - 1) * self.position**4
 
     def optics(self, offset: float = 0.0, blur: float = 1.0) -> tuple[Array, Array]:
-        """The true centre and width of each channel in cm-1, for a scale that is off by `offset` widths."""
+        """What each channel truly sees, on a unit that is out of adjustment.
+
+        Parameters
+        ----------
+        offset : float
+            The error of the scale, in multiples of `resolution`.
+        blur : float
+            The factor on the width of the line shape.
+
+        Returns
+        -------
+        centres, widths : numpy.ndarray
+            Of each channel, in cm-1.
+
+        Examples
+        --------
+        >>> from nirx import simulate
+        >>> centres, widths = simulate.INSTRUMENTS["jasco_4100"].optics(offset=0.5, blur=2)
+        >>> float(centres[0]), float(widths[0])
+        (402.0, 8.0)
+        """
         centres = self.axis.values + offset * self.resolution
         widths = np.full(self.points, blur * self.resolution)
         if self.unit == "cm-1":

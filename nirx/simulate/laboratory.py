@@ -8,10 +8,20 @@ from nirx.simulate.settings import check_amount, random_stream
 
 
 class Laboratory:
-    """Measures true values with a normal error. `errors` has the standard deviation for each analyte.
+    """A simulated reference laboratory: it reports the true value plus a normal error.
 
-    >>> from nirx.simulate import RICE_FLOUR
-    >>> [flour] = Laboratory({"protein": 0.1}).analyse([RICE_FLOUR.specimen(protein=9)])
+    Parameters
+    ----------
+    errors : dict
+        The standard deviation of the error, for each analyte that it measures.
+    seed : int
+        The same seed gives the same errors.
+
+    Examples
+    --------
+    >>> from nirx import simulate
+    >>> laboratory = simulate.Laboratory({"protein": 0.1})
+    >>> [flour] = laboratory.analyse([simulate.RICE_FLOUR.specimen(protein=9)])
     >>> flour.truth["protein"], round(flour.labels["protein"])
     (9.0, 9)
     """
@@ -23,7 +33,25 @@ class Laboratory:
         self._rng = random_stream(seed, "laboratory")
 
     def analyse(self, specimens: Iterable[Specimen]) -> list[Specimen]:
-        """Copies of the specimens, labelled with reference values. Each call measures afresh."""
+        """Give specimens their reference values. Each call measures afresh.
+
+        Parameters
+        ----------
+        specimens : iterable of Specimen
+            Each must have every analyte in its `truth`.
+
+        Returns
+        -------
+        list of Specimen
+            Copies, with the reference values in their `labels`.
+
+        Examples
+        --------
+        >>> from nirx import simulate
+        >>> flours = simulate.Laboratory({"water": 0.2}).analyse(simulate.RICE_FLOUR.draw(3))
+        >>> list(flours[0].labels)
+        ['water']
+        """
         return [specimen.labelled(**self._measure(specimen.truth)) for specimen in specimens]
 
     def _measure(self, truth: Mapping[str, float]) -> dict[str, float]:

@@ -10,16 +10,20 @@ from nirx.core.rows import Rows
 
 
 class ReplaySpectrometer:
-    """Returns one stored spectrum a scan, with its metadata.
+    """A spectrometer that plays back stored spectra, one a scan, to try a routine without the instrument.
 
-    `scan(name)` steps through the replicates of that specimen, and `scan()` through all rows.
-    After the last, both start again.
+    Parameters
+    ----------
+    spectra : xarray.DataArray
+        A table along `sample`.
 
+    Examples
+    --------
     >>> import nirx
-    >>> stored = nirx.spectra([[1, 2], [3, 4], [5, 6]], wavelength=[900, 902], sample=["a", "b", "a"])
-    >>> replay = ReplaySpectrometer(stored)
-    >>> [replay.scan("a").values.tolist() for _ in range(3)]
-    [[[1, 2]], [[5, 6]], [[1, 2]]]
+    >>> meat = nirx.datasets.load("tecator")
+    >>> replay = nirx.simulate.ReplaySpectrometer(meat)
+    >>> replay.scan().fat.item(), replay.scan().fat.item()
+    (22.5, 40.1)
     """
 
     def __init__(self, spectra: xr.DataArray) -> None:
@@ -41,6 +45,26 @@ class ReplaySpectrometer:
         return list(dict.fromkeys(self._specimens.tolist()))
 
     def scan(self, specimen: object = None) -> xr.DataArray:
+        """The next stored spectrum. After the last, it starts again.
+
+        Parameters
+        ----------
+        specimen : optional
+            The specimen whose replicates to step through, or a sample's label. By default, all the rows.
+
+        Returns
+        -------
+        xarray.DataArray
+            A table of one row, with its metadata.
+
+        Examples
+        --------
+        >>> import nirx
+        >>> stored = nirx.spectra([[1, 2], [3, 4], [5, 6]], wavelength=[900, 902], sample=["a", "b", "a"])
+        >>> replay = nirx.simulate.ReplaySpectrometer(stored)
+        >>> [replay.scan("a").values.tolist() for _ in range(3)]
+        [[[1, 2]], [[5, 6]], [[1, 2]]]
+        """
         name = None if specimen is None else str(specimen)
         rows = np.arange(len(self._samples)) if name is None else np.flatnonzero(self._specimens == name)
         if not rows.size:

@@ -27,17 +27,38 @@ YEAR = 365
 class SimulatedSpectrometer:
     """Scans simulated specimens. The same settings and the same order of scans give the same spectra.
 
-    instrument: a name in `INSTRUMENTS`, or an `Instrument`.
-    scans: how many are averaged; by default the instrument's own number.
-    noise, scatter, repacking, drift: 1 is the usual amount, 0 is none, and 3 is three times as much.
-    temperature: of the specimen, in °C. It moves the water bands.
-    day: days since calibration. With time, `drift` bends the baseline and moves the axis.
-    serial: 0 is the ideal unit. Each other number is a unit with its own axis error, line width and gain.
+    The constituents' bands add up in proportion to mass, to the absorption K (Beer and Lambert). In
+    transmission the spectrum is K times the path, plus haze. In reflection it is log10(1/R), with
+    R = 1 + K/S - sqrt((K/S)² + 2 K/S) for the scattering S (Kubelka and Munk), plus what the surface reflects.
 
-    >>> spectrometer = SimulatedSpectrometer("foss_6500", seed=1)
-    >>> scan = spectrometer.scan(RICE_FLOUR.specimen(protein=9))
-    >>> dict(scan.sizes), scan.attrs["simulated"]
-    ({'sample': 1, 'wavelength': 701}, 'yes')
+    Parameters
+    ----------
+    instrument : str or Instrument
+        "foss_6500", "jasco_4100", "bruker_tensor_37", "bruker_ft_nir", or one of your own.
+    seed : int
+        Of the noise, the drift and the repacking.
+    scans : int, optional
+        How many are averaged; by default the instrument's own number. Noise falls as its square root.
+    noise, scatter, repacking, drift : float
+        Detector noise; differences in particle size and surface between specimens; differences between two
+        fillings of the cup; and baseline wander and ageing. 1 is the usual amount, and 0 is none.
+    temperature : float
+        Of the specimen, in °C. It moves the water bands.
+    day : float
+        Days since calibration. With time, `drift` bends the baseline and moves the axis.
+    serial : int
+        0 is the ideal unit. Each other number is a unit with its own axis error, line width and gain.
+
+    References
+    ----------
+    Kubelka and Munk, Zeitschrift für technische Physik 12 (1931) 593.
+
+    Examples
+    --------
+    >>> import nirx
+    >>> second = nirx.SimulatedSpectrometer("foss_6500", serial=2, noise=3)
+    >>> nirx.simulate.samples(5, spectrometer=second).shape
+    (5, 701)
     """
 
     instrument: str | Instrument = "foss_6500"
@@ -66,17 +87,53 @@ class SimulatedSpectrometer:
 
     @property
     def model(self) -> Instrument:
+        """The `Instrument` that this is a unit of."""
         return self.instrument if isinstance(self.instrument, Instrument) else INSTRUMENTS[self.instrument]
 
     def scan(self, specimen: Specimen) -> xr.DataArray:
-        """One new spectrum, as a table of one row with the specimen's name and labels."""
+        """Simulate one new spectrum.
+
+        Parameters
+        ----------
+        specimen : Specimen
+            What to scan.
+
+        Returns
+        -------
+        xarray.DataArray
+            Absorbance, as a table of one row with the specimen's name and labels.
+
+        Examples
+        --------
+        >>> from nirx import simulate
+        >>> scan = simulate.SimulatedSpectrometer().scan(simulate.RICE_FLOUR.specimen(protein=9))
+        >>> dict(scan.sizes), scan.attrs["simulated"]
+        ({'sample': 1, 'wavelength': 701}, 'yes')
+        """
         values = self.measure(specimen)
         self._counts[specimen.name] += 1
         names = {"sample": [f"{specimen}#{self._counts[specimen.name]}"], "specimen": specimen.name}
         return self.label(values[None], specimen.labels | names)
 
     def measure(self, specimen: Specimen) -> Array:
-        """The absorbances of one new spectrum, without labels."""
+        """Simulate one new spectrum without labels, which is faster than `scan`.
+
+        Parameters
+        ----------
+        specimen : Specimen
+            What to scan.
+
+        Returns
+        -------
+        numpy.ndarray
+            The absorbance in each channel.
+
+        Examples
+        --------
+        >>> from nirx import simulate
+        >>> simulate.SimulatedSpectrometer().measure(simulate.RICE_FLOUR.specimen()).shape
+        (701,)
+        """
         if not isinstance(specimen, Specimen):
             raise NirxError(
                 f"A simulated spectrometer scans a simulated Specimen, not {type(specimen).__name__}. "
@@ -94,7 +151,25 @@ class SimulatedSpectrometer:
         return absorbance + spread * self._rng.normal(size=model.points)
 
     def pure_spectra(self, material: Material = RICE_FLOUR) -> xr.DataArray:
-        """The absorption of each pure constituent on this grid. These, not log(1/R), mix linearly."""
+        """The simulated absorption of each pure constituent on this grid. These, not log(1/R), mix linearly.
+
+        Parameters
+        ----------
+        material : Material
+            Whose constituents; by default those of rice flour.
+
+        Returns
+        -------
+        xarray.DataArray
+            A row for each, without noise: Kubelka-Munk values in reflection, and absorbance in transmission.
+
+        Examples
+        --------
+        >>> from nirx import simulate
+        >>> pure = simulate.SimulatedSpectrometer().pure_spectra()
+        >>> round(float(pure.sel(sample="water").idxmax("wavelength")), -1)
+        1930.0
+        """
         names = [*material.composition, material.balance]
         spectra = self.label(
             np.array([self._bands(material.library[name]).sum(axis=0) for name in names]),
@@ -105,7 +180,28 @@ class SimulatedSpectrometer:
         return spectra.copy(data=self.model.path * spectra.values)
 
     def label(self, values: Array, metadata: dict[str, object]) -> xr.DataArray:
-        """Put results of `measure` on this instrument's axis, marked as simulated."""
+        """Put results of `measure` on this instrument's axis.
+
+        Parameters
+        ----------
+        values : numpy.ndarray
+            A spectrum, a table or an image, with the channels last.
+        metadata : dict
+            Coordinates, as `nirx.spectra` takes them.
+
+        Returns
+        -------
+        xarray.DataArray
+            Absorbance, marked as simulated.
+
+        Examples
+        --------
+        >>> from nirx import simulate
+        >>> spectrometer = simulate.SimulatedSpectrometer()
+        >>> values = spectrometer.measure(simulate.RICE_FLOUR.specimen())
+        >>> spectrometer.label(values[None], {"sample": ["a"]}).dims
+        ('sample', 'wavelength')
+        """
         axis = self.model.axis
         spectra = labelled(values, axis.name, axis.values.copy(), axis.signal, metadata)
         return spectra.assign_attrs(simulated="yes")

@@ -76,10 +76,33 @@ def spectrometers(seed: int = 0) -> dict[str, SimulatedSpectrometer]:
 def simulate(
     seed: int = 0, effect: float = 1.0, *, nir: Spectrometer | None = None, mir: Spectrometer | None = None
 ) -> dict[str, xr.DataArray]:
-    """Simulated {"nir": ..., "mir": ...} spectra of the same 320 flours, each the mean of two scans.
+    """Simulated near- and mid-infrared spectra of the same 320 flours, each the mean of two scans.
 
-    The coordinates are `rice_type`, `dose` (kGy), `starch` and `protein` (%). `effect` scales how much of
-    them shows in the flour: at 0 the reference values stay the same, and the spectra know nothing of them.
+    Parameters
+    ----------
+    seed : int
+        The same seed gives the same flours and spectra.
+    effect : float
+        From 0 to 3, how much of the coordinates shows in the flour. At 0 the reference values stay the same,
+        and the spectra know nothing of them.
+    nir, mir : Spectrometer, optional
+        Scan in place of the paper's simulated instruments.
+
+    Returns
+    -------
+    dict of xarray.DataArray
+        Under "nir" and "mir", with the coordinates `rice_type`, `dose` (kGy), `starch` and `protein` (%).
+
+    References
+    ----------
+    Shao, Cen, He and Liu, Food Chemistry 126 (2011) 1856.
+
+    Examples
+    --------
+    >>> from nirx.studies import irradiated_rice
+    >>> flours = irradiated_rice.simulate(seed=0)
+    >>> flours["nir"].shape, flours["mir"].shape
+    ((320, 701), (320, 1867))
     """
     flours = specimens(seed, effect)
     given = {"nir": nir, "mir": mir}

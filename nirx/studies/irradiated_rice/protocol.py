@@ -44,16 +44,49 @@ def run(
     height: float = paper.PEAK_HEIGHT,
     spectrometer: ByRegion[Spectrometer] = None,
 ) -> Report:
-    """Every table and figure of the paper, from simulated flours or from `spectra`.
+    """Follow the paper: PLS in each region, against LS-SVM on the bands that ICA points to.
 
-    - spectra: one table, or a dict with the same samples in several regions.
-    - target: one or more coordinates; by default starch and protein.
-    - group: the coordinate whose rows stay together, in the split and in folds.
-    - by: the coordinate that stratifies the split and parts Table 4; by default the dose.
-    - ranges: the bands to work in, or a dict of them by region.
-    - window: the channels of the smoothing filter.
-    - n_ica, height: the number of independent components, and where on a peak its band is measured.
-    - spectrometer: one, or a dict of them by region, to scan the simulated flours with.
+    Parameters
+    ----------
+    spectra : xarray.DataArray or dict, optional
+        One table, or a dict with the same samples in several regions. By default, simulated flours.
+    seed : int
+        Of the simulation, the split, ICA and the folds.
+    target : str or list of str, optional
+        The coordinates to predict; by default starch and protein.
+    group : str or None
+        The coordinate whose rows stay together, in the split and in folds.
+    by : str, optional
+        The coordinate that stratifies the split and parts Table 4; by default the dose.
+    ranges : list of (low, high) or dict, optional
+        The bands to work in, or a dict of them by region.
+    test_size : float
+        The share of the prediction set.
+    window : int
+        The channels of the smoothing filter.
+    n_ica : int
+        The number of independent components.
+    height : float
+        A band is as wide as its peak is at this share of its height.
+    spectrometer : Spectrometer or dict, optional
+        One, or a dict of them by region, to scan the simulated flours with. Not with `spectra`.
+
+    Returns
+    -------
+    Report
+        `report["Table 1"]` is a table and `report.plot("Figure 1")` a figure; it also has `models` and `notes`.
+        The published results stand beside them only for the simulated stand-in with the paper's settings.
+
+    References
+    ----------
+    Shao, Cen, He and Liu, Food Chemistry 126 (2011) 1856.
+
+    Examples
+    --------
+    >>> from nirx.studies import irradiated_rice
+    >>> report = irradiated_rice.run(seed=0)  # doctest: +SKIP
+    >>> report["Summary"]["simulated"].columns.tolist()  # doctest: +SKIP
+    ['r', 'RMSEP']
     """
     regions = regions_of(spectra, seed, spectrometer)
     first = next(iter(regions.values()))

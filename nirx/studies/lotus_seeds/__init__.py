@@ -27,7 +27,33 @@ __all__ = [
 
 
 def app(spectrometer: Spectrometer | None = None, seed: int = 0) -> App:
-    """The study as a Panel app, on the given spectrometer or on a simulated one."""
+    """The study as an app, from a simulated scan to a prediction.
+
+    It starts with the paper's best model: SNV and moving-window PLS-DA.
+
+    Parameters
+    ----------
+    spectrometer : Spectrometer, optional
+        Scans in place of the simulated one.
+        The specimens' names and reference values stay simulated.
+    seed : int
+        Of the first batch.
+
+    Returns
+    -------
+    App
+        It shows itself as the last line of a cell.
+
+    References
+    ----------
+    Journal of Analytical Methods in Chemistry (2015), article 345352.
+
+    Examples
+    --------
+    >>> from nirx.studies import lotus_seeds
+    >>> lotus_seeds.app()  # doctest: +SKIP
+    <app: Dampened lotus seeds>
+    """
     from nirx.studies.lotus_seeds import screen  # Panel is slow to load
 
     return screen.STUDY.app(spectrometer, seed)

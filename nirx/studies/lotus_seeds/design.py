@@ -69,8 +69,32 @@ _default_spectrometer = spectrometer  # `simulate` has an argument of that name
 def simulate(seed: int = 0, effect: float = 1.0, *, spectrometer: Spectrometer | None = None) -> xr.DataArray:
     """Simulated spectra of 285 kernels over 4000-12000 cm-1, each the mean of three scans.
 
-    The coordinates are `origin` and `condition` ("regular" or "dampened"). `effect` scales what dampening
-    does: at 0 the two classes are one population. As in the paper, kernels are scanned in random order.
+    As in the paper, the kernels are scanned in random order.
+
+    Parameters
+    ----------
+    seed : int
+        The same seed gives the same kernels and spectra.
+    effect : float
+        From 0 to 5, how much dampening does. At 0 the two classes are one population.
+    spectrometer : Spectrometer, optional
+        Scans in place of the paper's simulated instrument.
+
+    Returns
+    -------
+    xarray.DataArray
+        With the coordinates `origin` and `condition` ("regular" or "dampened").
+
+    References
+    ----------
+    Journal of Analytical Methods in Chemistry (2015), article 345352.
+
+    Examples
+    --------
+    >>> from nirx.studies import lotus_seeds
+    >>> kernels = lotus_seeds.simulate(seed=0)
+    >>> kernels.shape, int((kernels.condition == "dampened").sum())
+    ((285, 4148), 118)
     """
     kernels = specimens(seed, effect)
     order = random_stream(seed, "order of scans").permutation(len(kernels))

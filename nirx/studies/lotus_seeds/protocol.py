@@ -43,17 +43,52 @@ def run(
     outlier_limit: float = paper.OUTLIER_LIMIT,
     spectrometer: Spectrometer | None = None,
 ) -> Report:
-    """Every table and figure of the paper, from simulated kernels or from `spectra`.
+    """Follow the paper: PLS-DA on the full spectrum, against PLS-DA on the best moving windows.
 
-    - target, positive: the coordinate with the classes, and of two the one that sensitivity counts.
-    - group: the coordinate whose rows stay together, in the split and in folds.
-    - ranges: the bands to work in; by default 4000-9000 cm-1 if the axis covers that, and else all of it.
-    - split: "duplex_pairs" as the paper words it, Snee's "duplex", or any other method of `da.nir.split`.
-    - test_size: by default the paper's counts, or for other data a third of each class.
-    - width, threshold: the channels in a window, and the RMSE that it must stay below. If no window does, if
-      there are more than two classes, or with None, cross-validation on the training set picks the windows.
-    - outlier_limit: outlyingness above this is counted. Nothing is removed.
-    - spectrometer: scans the simulated kernels in place of the paper's.
+    Parameters
+    ----------
+    spectra : xarray.DataArray, optional
+        A table with classes. By default, simulated kernels.
+    seed : int
+        Of the simulation, the splits and the projections for outlyingness.
+    target : str
+        The coordinate with the classes.
+    positive : str or number, optional
+        Of two classes, the one that sensitivity counts; by default "regular", if that is one.
+    group : str or None
+        The coordinate whose rows stay together, in the split and in folds.
+    ranges : list of (low, high), optional
+        The bands to work in; by default 4000-9000 cm-1 if the axis covers that, and else all of it.
+    split : str
+        "duplex_pairs" as the paper words it, Snee's "duplex", or any other method of `da.nir.split`.
+    test_size : float, int or dict, optional
+        As `da.nir.split` takes it. By default the paper's counts, or for other data a third of each class.
+    width : int
+        The channels in a window.
+    threshold : float or None
+        The RMSE that a window must stay below. If none does, if there are more than two classes, or with
+        None, cross-validation on the training set picks the windows.
+    outlier_limit : float
+        Outlyingness above this is counted. Nothing is removed.
+    spectrometer : Spectrometer, optional
+        Scans the simulated kernels in place of the paper's. Not with `spectra`.
+
+    Returns
+    -------
+    Report
+        `report["Table 1"]` is a table and `report.plot("Figure 1")` a figure; it also has `models` and `notes`.
+        The published results stand beside them only for the simulated stand-in with the paper's settings.
+
+    References
+    ----------
+    Journal of Analytical Methods in Chemistry (2015), article 345352.
+
+    Examples
+    --------
+    >>> from nirx.studies import lotus_seeds
+    >>> report = lotus_seeds.run(seed=0)  # doctest: +SKIP
+    >>> report.models["moving window", "SNV"].classes.tolist()  # doctest: +SKIP
+    ['dampened', 'regular']
     """
     inputs.check_source(spectra, spectrometer)
     check_amount("outlier_limit", outlier_limit)

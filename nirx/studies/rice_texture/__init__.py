@@ -27,7 +27,33 @@ __all__ = [
 
 
 def app(spectrometer: Spectrometer | None = None, seed: int = 0) -> App:
-    """The study as a Panel app, on the given spectrometer or on a simulated one."""
+    """The study as an app, from a simulated scan to a prediction.
+
+    It starts with the paper's network and its split of spectra, not specimens.
+
+    Parameters
+    ----------
+    spectrometer : Spectrometer, optional
+        Scans in place of the simulated one.
+        The specimens' names and reference values stay simulated.
+    seed : int
+        Of the first batch.
+
+    Returns
+    -------
+    App
+        It shows itself as the last line of a cell.
+
+    References
+    ----------
+    Foods 12 (2023) 4516.
+
+    Examples
+    --------
+    >>> from nirx.studies import rice_texture
+    >>> rice_texture.app()  # doctest: +SKIP
+    <app: The texture of germinated brown rice>
+    """
     from nirx.studies.rice_texture import screen  # Panel is slow to load
 
     return screen.STUDY.app(spectrometer, seed)

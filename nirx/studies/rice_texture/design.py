@@ -82,12 +82,36 @@ _default_spectrometer = spectrometer  # `simulate` has an argument of that name
 def simulate(
     seed: int = 0, effect: float = 1.0, *, spectrometer: Spectrometer | None = None, average: bool = True
 ) -> xr.DataArray:
-    """Simulated spectra of two sub-samples of 94 specimens: 188 means of two scans, or all 376 scans.
+    """Simulated spectra of 94 specimens of germinated brown rice, in two sub-samples that are scanned twice.
 
-    The coordinates are `specimen`, `subsample`, `group` ("processed", "kdml" or "other"), `brand` (for
-    processed rice, the treatment), `soaking` and `incubation` (hours; NaN for bought rice), `hardness`,
-    `toughness`, `stickiness` and `adhesiveness`. `effect` scales how much texture owes to composition.
-    At 0 it owes nothing, and a model can only recognise a specimen or a brand that it has seen before.
+    Parameters
+    ----------
+    seed : int
+        The same seed gives the same specimens and spectra.
+    effect : float
+        From 0 to 1.2, how much texture owes to composition. At 0 it owes nothing, and a model can only
+        recognise a specimen or a brand that it has seen before.
+    spectrometer : Spectrometer, optional
+        Scans in place of the paper's simulated instrument.
+    average : bool
+        Give the 188 means of two scans, or else all 376 scans.
+
+    Returns
+    -------
+    xarray.DataArray
+        With the coordinates `specimen`, `subsample`, `group` ("processed", "kdml" or "other"), `brand` (for
+        processed rice, the treatment), `soaking` and `incubation` (hours; NaN for bought rice), `hardness`,
+        `toughness`, `stickiness` and `adhesiveness`.
+
+    References
+    ----------
+    Foods 12 (2023) 4516.
+
+    Examples
+    --------
+    >>> from nirx.studies import rice_texture
+    >>> rice_texture.simulate(seed=0).shape
+    (188, 1103)
     """
     cups = [
         replace(specimen, packing=2 * seed + part).labelled(subsample=f"{specimen}{letter}")

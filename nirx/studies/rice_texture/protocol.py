@@ -38,19 +38,55 @@ def run(
     full: bool = False,
     spectrometer: Spectrometer | None = None,
 ) -> Report:
-    """Every table and figure of the paper, from simulated rice or from `spectra`.
+    """Follow the paper: a search for the best PLS, as in OPUS, then PLS against networks, as in MATLAB.
 
-    - target: one or more coordinates; by default the four textures.
-    - group: the coordinate whose rows stay together. The paper's splits part the spectra of a specimen, as None
-      does. "auto" is None for the simulated stand-in and "specimen" for any other spectra.
-    - by: the coordinate that gives the sample groups of Tables 1 and 3; by default the one named "group".
-    - ranges, regions: the bands to work in, and the bands (or number of equal parts) that the search combines.
-    - test_size: the share that the four splits of the MATLAB route test on.
-    - repeatability: the laboratory's, for each target. It gives the highest R² that can be reached.
-    - hidden, restarts: the layers of each size of network, and how often each is trained.
-    - full: train networks for every target, split and pretreatment, not only for the first target and two
-      splits and pretreatments.
-    - spectrometer: scans the simulated rice in place of the paper's.
+    Parameters
+    ----------
+    spectra : xarray.DataArray, optional
+        A table with reference values. By default, simulated rice.
+    seed : int
+        Of the simulation, the folds and the networks.
+    target : str or list of str, optional
+        The coordinates to predict; by default the four textures.
+    group : str or None
+        The coordinate whose rows stay together. The paper's splits part the spectra of a specimen, as None
+        does. "auto" is None for the simulated stand-in and "specimen" for any other spectra.
+    by : str, optional
+        The coordinate that gives the sample groups of Tables 1 and 3; by default the one named "group".
+    ranges : list of (low, high), optional
+        The bands to work in.
+    regions : list of (low, high) or int, optional
+        The bands, or the number of equal parts, that the search combines.
+    test_size : float
+        The share that the four splits of the MATLAB route test on.
+    repeatability : dict, optional
+        The laboratory's, for each target. It gives the highest R² that can be reached.
+    hidden : list of tuple of int
+        The layers of each size of network, such as `[(5, 10), (10, 10)]`.
+    restarts : int
+        How often each size is trained.
+    full : bool
+        Train networks for every target, split and pretreatment, not only for the first target and two splits
+        and pretreatments.
+    spectrometer : Spectrometer, optional
+        Scans the simulated rice in place of the paper's. Not with `spectra`.
+
+    Returns
+    -------
+    Report
+        `report["Table 1"]` is a table and `report.plot("Figure 1")` a figure; it also has `models` and `notes`.
+        The published results stand beside them only for the simulated stand-in with the paper's settings.
+
+    References
+    ----------
+    Foods 12 (2023) 4516.
+
+    Examples
+    --------
+    >>> from nirx.studies import rice_texture
+    >>> report = rice_texture.run(target="hardness", hidden=[(5, 10)], restarts=2)  # doctest: +SKIP
+    >>> report["Best network"]["simulated", "hidden"].tolist()  # doctest: +SKIP
+    ['5, 10']
     """
     inputs.check_source(spectra, spectrometer)
     check_networks(hidden, restarts)
