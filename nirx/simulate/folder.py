@@ -49,7 +49,7 @@ class FolderSpectrometer:
     >>> def save(specimen):
     ...     pathlib.Path(folder, "scan.csv").write_text("sample,1100,1102,1104\\n1,0.31,0.32,0.34")
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     scan = simulate.FolderSpectrometer(folder, settle=0.05, prompt=save, unit="nm").scan("lot 1")
+    ...     scan = simulate.FolderSpectrometer(folder, timeout=9, settle=0.05, prompt=save, unit="nm").scan("lot 1")
     >>> scan.specimen.item(), scan.values.tolist()
     ('lot 1', [[0.31, 0.32, 0.34]])
     """
