@@ -16,11 +16,11 @@ import nirx
 from nirx.cli import results
 from nirx.cli.wording import in_words
 from nirx.core.axes import Axis
-from nirx.models.model import Model
 from nirx.core.errors import Remedy
 from nirx.io.archives import Archives
 from nirx.io.content import codec_name
 from nirx.io.paths import found
+from nirx.models.model import Model
 
 type Row = dict[str, Any]
 

@@ -2,7 +2,6 @@
 
 from math import inf
 from numbers import Integral
-from typing import Any
 
 from nirx.core.errors import NirxError
 
@@ -40,12 +39,12 @@ MOST = {
 }
 
 
-def check_count(name: str, value: Any, kind: str, least: int = 1) -> None:
+def check_count(name: str, value: object, kind: str, least: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise NirxError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     if int(value) > MOST[kind]:
         raise NirxError(f"{name} can be at most {MOST[kind]:,}, not {value:,}. Ask for fewer.")
 
 
-def check_seed(seed: Any) -> None:
+def check_seed(seed: object) -> None:
     check_count("seed", seed, "seed", least=0)

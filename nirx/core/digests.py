@@ -9,7 +9,7 @@ import numpy as np
 
 from nirx.core.errors import NirxError, Remedy
 from nirx.core.records import Rider
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy
 from nirx.numerics.blocks import is_lazy
 
 REARRANGING = ("getitem", "transpose", "rechunk", "concatenate", "stack", "reshape", "shuffle", "copy")
@@ -18,7 +18,7 @@ REARRANGING = ("getitem", "transpose", "rechunk", "concatenate", "stack", "resha
 class Digests(Rider):
     """`digest` of the rows of `values`, whose last dimension is the axis. `data` is the array that users hold."""
 
-    def __init__(self, values: Any, digest: Callable[[Array], Array], data: Any) -> None:
+    def __init__(self, values: MaybeLazy, digest: Callable[[Array], Array], data: object) -> None:
         self.digest, self.name = digest, getattr(data, "name", None)
         self.lazy: Any = values if is_lazy(values) else None
         self.graph: Any = getattr(data, "dask", None)

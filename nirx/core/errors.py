@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Remedy:
 
     action: str
     argument: str | None = None
-    values: tuple[Any, ...] = ()  # of the argument, if some are to be suggested
+    values: tuple[object, ...] = ()  # of the argument, if some are to be suggested
     verb: str | None = None
 
     @property
@@ -68,7 +68,7 @@ def warn(cause: str, *remedies: Remedy) -> None:
     warnings.warn(NirxWarning(cause, *remedies), skip_file_prefixes=(str(Path(__file__).parents[1]),))
 
 
-def listing(items: Iterable[Any], most: int = 6) -> str:
+def listing(items: Iterable[object], most: int = 6) -> str:
     """The first few items, for a message.
 
     >>> listing("abcd", most=2)
@@ -79,7 +79,7 @@ def listing(items: Iterable[Any], most: int = 6) -> str:
     return ", ".join(names[:most]) + rest
 
 
-def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise NirxError(f"{name}={value!r} is not known. Choose one of {listing(choices, most=99)}.")
 

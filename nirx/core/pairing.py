@@ -16,7 +16,7 @@ SAME_ROWS = Remedy("Take the same rows in the same order, and pass them", verb="
 BY_ID = Remedy("Otherwise label them", verb="df.set_index('sample')")
 
 
-def index_of(values: Any) -> pd.Index | None:
+def index_of(values: object) -> pd.Index | None:
     """The labels of the first dimension; of several levels, the one that holds ids."""
     if isinstance(values, xr.DataArray):
         index = values.indexes.get(values.dims[0]) if values.ndim else None
@@ -36,7 +36,7 @@ def ascends(labels: Array) -> bool:
     return pd.Index(labels if pd.isna(numbers).any() else numbers).is_monotonic_increasing
 
 
-def aligned(values: Any, columns: dict[str, Array], original: Array | None = None) -> Array:
+def aligned(values: object, columns: dict[str, Array], original: Array | None = None) -> Array:
     """One value for each row of `columns`. `original` holds the sample labels in their first order."""
     if isinstance(values, xr.DataArray):
         values = values.transpose(*(name for name in ID_NAMES if name in values.dims), ...)

@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -13,7 +12,7 @@ from nirx.core.errors import NirxError
 from nirx.core.pairing import aligned
 from nirx.core.records import Rider
 from nirx.core.signals import Probes, state, statement_of
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy
 from nirx.numerics.blocks import is_lazy
 
 ORDER = "nirx_order"
@@ -60,7 +59,7 @@ class Rows:
         self.is_lazy = is_lazy(spectra.data)
 
     @cached_property
-    def values(self) -> Any:
+    def values(self) -> MaybeLazy:
         """The spectra with their axis last and ascending; a view where possible."""
         values = self.spectra.variable.transpose(*self.dims, self.axis.name).data
         values = values.rechunk({-1: -1}) if self.is_lazy else values
@@ -74,7 +73,7 @@ class Rows:
         return np.argsort(self.labels)
 
     @cached_property
-    def matrix(self) -> Any:
+    def matrix(self) -> MaybeLazy:
         return self.values.reshape(-1, len(self.axis))
 
     @cached_property
@@ -103,7 +102,7 @@ class Rows:
         order = None if labels is None else labels.encoding.get(ORDER)
         return None if order is None else order.labels
 
-    def aligned(self, values: Any) -> Array:
+    def aligned(self, values: object) -> Array:
         """The user's values as one for each row: matched by label, or laid out like the rows, as a map is."""
         if isinstance(values, xr.DataArray) and set(values.dims) <= set(self.dims) and len(self.dims) > 1:
             matched = values.reindex_like(self.spectra).variable.to_base_variable()
@@ -132,7 +131,7 @@ class Rows:
         label = labels.get("sample", next(iter(labels.values()), self.spectra.coords.get("sample")))
         return "The spectrum" if label is None else f"Sample {str(np.asarray(label))!r}"
 
-    def rebuild(self, values: Any, axis: Axis, attrs: dict[Hashable, Any]) -> xr.DataArray:
+    def rebuild(self, values: MaybeLazy, axis: Axis, attrs: dict[Hashable, object]) -> xr.DataArray:
         """New spectra, laid out like the old ones."""
         values = ascending = values.reshape(*self.shape, len(axis))
         coordinate = axis.coordinate

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ from nirx.core.axes import axis_name
 from nirx.core.digests import Digests
 from nirx.core.records import Rider
 from nirx.numerics import grids
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy
 
 STATEMENT = "nirx_signal"
 N_PROBES = 16
@@ -32,7 +31,7 @@ class Probes:
     digests: Digests
 
     @classmethod
-    def of(cls, values: Any, axis: Array, data: Any, like: Probes | None = None) -> Probes:
+    def of(cls, values: MaybeLazy, axis: Array, data: object, like: Probes | None = None) -> Probes:
         if like is None:
             channels = np.linspace(0, len(axis) - 1, min(N_PROBES, len(axis))).round().astype(int)
         else:

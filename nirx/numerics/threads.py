@@ -15,5 +15,5 @@ def controller() -> Any:
     return ThreadpoolController()
 
 
-def threads_for(n_rows: int) -> AbstractContextManager[Any]:
+def threads_for(n_rows: int) -> AbstractContextManager[object]:
     return controller().limit(limits=1, user_api="blas") if n_rows <= SMALL_ROWS else nullcontext()

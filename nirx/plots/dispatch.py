@@ -7,6 +7,7 @@ from functools import singledispatch
 from typing import Any
 
 import xarray as xr
+from holoviews import Dimensioned
 
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, check_choice, listing
@@ -22,7 +23,7 @@ type Drawing = Callable[..., list[Chart]]
 
 
 @singledispatch
-def plot(thing: Any, *args: Any, **options: Any) -> Any:
+def plot(thing: object, *args: object, **options: object) -> Dimensioned:
     """Draw spectra, predictions, a model or any other result with HoloViews.
 
     Every plot takes `title`, `xlabel`, `ylabel`, `xlim`, `ylim`, `width`, `height` and `responsive`.
@@ -36,7 +37,7 @@ def draws(kind: type) -> Callable[[Drawing], Drawing]:
     """Register a function that makes the charts for a type."""
 
     def register(drawing: Drawing) -> Drawing:
-        def finished(thing: Any, *args: Any, **options: Any) -> Any:
+        def finished(thing: object, *args: object, **options: object) -> Dimensioned:
             frame = {name: frame_option(name, options.pop(name)) for name in FRAME_OPTIONS if name in options}
             display.prepare()
             charts = call(drawing, thing, *args, **options)
@@ -48,7 +49,7 @@ def draws(kind: type) -> Callable[[Drawing], Drawing]:
     return register
 
 
-def frame_option(name: str, value: Any) -> Any:
+def frame_option(name: str, value: Any) -> object:
     """The option as HoloViews takes it. HoloViews would refuse it only later, when the plot is shown."""
     if name in ("title", "xlabel", "ylabel"):
         return "" if value is None else str(value)
@@ -68,7 +69,7 @@ def options_of(drawing: Drawing) -> list[str]:
     return list(inspect.signature(drawing).parameters)[1:]
 
 
-def call(drawing: Drawing, thing: Any, *args: Any, **options: Any) -> list[Chart]:
+def call(drawing: Drawing, thing: object, *args: object, **options: object) -> list[Chart]:
     """Call a drawing. An option of None is one not given, and an unknown one is refused by name."""
     options = {name: value for name, value in options.items() if value is not None}
     try:
@@ -80,7 +81,7 @@ def call(drawing: Drawing, thing: Any, *args: Any, **options: Any) -> list[Chart
 
 
 def pick(
-    thing: Any, views: dict[str, Drawing], kind: str | None, usual: list[str], options: dict[str, Any]
+    thing: object, views: dict[str, Drawing], kind: str | None, usual: list[str], options: dict[str, object]
 ) -> list[Chart]:
     """The view named `kind`, or else the usual ones, each with those of the options that it takes."""
     if kind is not None:

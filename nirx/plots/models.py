@@ -1,12 +1,12 @@
 """The views of a model, and the overview made of four of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import singledispatch, wraps
-from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from nirx.core.errors import NirxError, check_choice, listing
 from nirx.methods import SimcaModel
@@ -16,9 +16,9 @@ from nirx.models.evaluation import Evaluation
 from nirx.models.model import Model, inside
 from nirx.plots import arrays, evaluations, marks
 from nirx.plots.charts import Chart
-from nirx.plots.colors import ORANGE, Coloring, Columns
+from nirx.plots.colors import ORANGE, Color, Coloring, Columns
 from nirx.plots.dispatch import Drawing, draws, pick
-from nirx.plots.spectra import identity, spectra
+from nirx.plots.spectra import Ranges, identity, spectra
 
 # The overview is the first three of these that a model has, and the influence plot.
 PREFERRED = (
@@ -28,7 +28,7 @@ PREFERRED = (
 
 
 @draws(Model)
-def any_model(model: Model, kind: str | None = None, **options: Any) -> list[Chart]:
+def any_model(model: Model, kind: str | None = None, **options: object) -> list[Chart]:
     if isinstance(model, ApartModel):  # each target has a model of its own
         return any_model(model[options.pop("target", None) or model.targets[0]], kind, **options)
     views = views_of(model)
@@ -73,7 +73,7 @@ def fairest(model: Model) -> Evaluation:
 
 def of_evaluation(view: Drawing, evaluation: Callable[[Model], Evaluation] = fairest) -> Drawing:
     @wraps(view)
-    def of_model(model: Model, **options: Any) -> list[Chart]:
+    def of_model(model: Model, **options: object) -> list[Chart]:
         return view(evaluation(model), **options)
 
     return of_model
@@ -116,7 +116,7 @@ def simca_views(model: SimcaModel) -> dict[str, Drawing]:
     return ({"distances": distances} if has_held_out(model) else {}) | common_views(model)
 
 
-def distances(model: SimcaModel, classes: Any = None, color: Any = None) -> list[Chart]:
+def distances(model: SimcaModel, classes: ArrayLike | None = None, color: Color = None) -> list[Chart]:
     """Coomans' plot: the held-out distances to two classes. A class accepts what lies below 1."""
     labels, held_out = list(model.n_components), inside(model).held_out
     chosen = labels[:2] if classes is None else [str(label) for label in np.ravel(classes)]
@@ -133,7 +133,7 @@ def distances(model: SimcaModel, classes: Any = None, color: Any = None) -> list
     return [Chart("Distances: accepted below 1", *names, layers, {"logx": is_pair, "logy": True})]
 
 
-def coloring_of(model: Model, color: Any, columns: Columns) -> Coloring | None:
+def coloring_of(model: Model, color: Color, columns: Columns) -> Coloring | None:
     """By the target, unless another colour is given."""
     if color is not None or not model.targets:
         return Coloring.of(color, columns)
@@ -141,18 +141,25 @@ def coloring_of(model: Model, color: Any, columns: Columns) -> Coloring | None:
     return Coloring(name, columns[name], model.classes is not None) if name in columns else None
 
 
-def scores(model: ComponentModel, color: Any = None, components: Any = None) -> list[Chart]:
+def scores(
+    model: ComponentModel, color: Color = None, components: Sequence[int] | None = None
+) -> list[Chart]:
     coloring = coloring_of(model, color, inside(model).training.samples.columns)
     return [arrays.score_chart(model.scores, coloring, components, model.explained_variance.values)]
 
 
-def over_axis(array: xr.DataArray, title: str, level: float, bands: Any, assignments: bool) -> list[Chart]:
+def over_axis(
+    array: xr.DataArray, title: str, level: float, bands: Ranges | None, assignments: bool
+) -> list[Chart]:
     (chart,) = spectra(array, bands=bands, assignments=assignments)
     return [replace(chart, title=title, layers=[*chart.layers, marks.rule(level)])]
 
 
 def loadings(
-    model: ComponentModel, components: Any = None, bands: Any = None, assignments: bool = False
+    model: ComponentModel,
+    components: Sequence[int] | None = None,
+    bands: Ranges | None = None,
+    assignments: bool = False,
 ) -> list[Chart]:
     known = list(range(1, model.n_components + 1))
     chosen = known[:3] if components is None else np.ravel(components).tolist()
@@ -162,7 +169,7 @@ def loadings(
 
 
 def coefficients(
-    model: LinearModel, target: str | None = None, bands: Any = None, assignments: bool = False
+    model: LinearModel, target: str | None = None, bands: Ranges | None = None, assignments: bool = False
 ) -> list[Chart]:
     values, title = model.coefficients, "Coefficients"
     if target is not None:
@@ -174,7 +181,7 @@ def coefficients(
     return over_axis(values, title, 0, bands, assignments)
 
 
-def vip(model: LinearModel, bands: Any = None, assignments: bool = False) -> list[Chart]:
+def vip(model: LinearModel, bands: Ranges | None = None, assignments: bool = False) -> list[Chart]:
     return over_axis(model.vip, "Variable importance in projection", 1, bands, assignments)
 
 
@@ -196,7 +203,7 @@ def variance(model: ComponentModel) -> list[Chart]:
     ]
 
 
-def influence(model: Model, color: Any = None) -> list[Chart]:
+def influence(model: Model, color: Color = None) -> list[Chart]:
     columns = arrays.columns_of(model.influence)
     t2, q, names = columns["t2"], columns["q"], ("Hotelling's T²", "Q residual")
     layers = marks.points(t2, q, names, identity(columns), Coloring.of(color, columns))
@@ -223,7 +230,7 @@ def reference(model: Model, target: str | None = None) -> list[Chart]:
 
 
 def preprocessed(
-    model: Model, color: Any = None, bands: Any = None, assignments: bool = False
+    model: Model, color: Color = None, bands: Ranges | None = None, assignments: bool = False
 ) -> list[Chart]:
     """The calibration spectra as the predictor sees them."""
     axis, columns = inside(model).chain.end, inside(model).training.samples.columns

@@ -1,11 +1,12 @@
 """What the searches found: bands, pretreatments, and the settings of an LS-SVM."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from holoviews import Element
 
 from nirx.core.axes import Axis
 from nirx.methods import AveragedModel, LSSVMModel
@@ -13,9 +14,9 @@ from nirx.models.model import inside
 from nirx.numerics.arrays import Array
 from nirx.plots import arrays, marks, models
 from nirx.plots.charts import Chart
-from nirx.plots.colors import GREY, Coloring, Columns, span
+from nirx.plots.colors import GREY, Color, Coloring, Columns, span
 from nirx.plots.dispatch import Drawing, draws, pick
-from nirx.plots.spectra import AXIS_LABELS, along_axis, spectra, worded
+from nirx.plots.spectra import AXIS_LABELS, Ranges, along_axis, spectra, worded
 from nirx.selection.ica import ICA
 from nirx.selection.intervals import IntervalSearch
 from nirx.selection.optimize import Optimization
@@ -43,7 +44,7 @@ def surface(model: LSSVMModel) -> list[Chart]:
         (chart,) = arrays.curves(errors.assign_coords({varied[0]: np.log10(errors[varied[0]].values)}))
         chart.layers += marks.rings(chosen[0], least, "")
         return [replace(chart, title=title, xlabel=names[0])]
-    layers: list[Any] = []
+    layers: list[Element] = []
     limits = span(np.array([least, min(float(grids[0].max()), COLOR_RANGE * least)]))
     for grid in (grid for grid in grids if min(grid.shape) > 1):
         x, y = (np.log10(grid[name].values) for name in varied)
@@ -56,7 +57,9 @@ def surface(model: LSSVMModel) -> list[Chart]:
 
 
 @draws(MovingWindow)
-def moving_window(search: MovingWindow, bands: Any = None, assignments: bool = False) -> list[Chart]:
+def moving_window(
+    search: MovingWindow, bands: Ranges | None = None, assignments: bool = False
+) -> list[Chart]:
     """The error of each window. The default bands are shaded, unless others are given."""
     (chart,) = spectra(search.rmse, None, search.default_bands if bands is None else bands, assignments)
     title = f"Windows of {search.step.width} channels, for {search.training.target}"
@@ -65,7 +68,9 @@ def moving_window(search: MovingWindow, bands: Any = None, assignments: bool = F
 
 
 @draws(IntervalSearch)
-def interval_search(search: IntervalSearch, bands: Any = None, assignments: bool = False) -> list[Chart]:
+def interval_search(
+    search: IntervalSearch, bands: Ranges | None = None, assignments: bool = False
+) -> list[Chart]:
     """A bar for each interval alone, under the mean spectrum. The chosen bands are shaded."""
     errors, axis, name = search.intervals, search.axis, worded(search.intervals.name)
     low, high, top = (
@@ -95,16 +100,16 @@ def scaled(spectrum: Array, axis: Axis, top: float) -> tuple[Array, Array]:
 
 
 @draws(ICA)
-def ica(result: ICA, kind: str | None = None, **options: Any) -> list[Chart]:
+def ica(result: ICA, kind: str | None = None, **options: object) -> list[Chart]:
     return pick(result, {"components": ica_components, "scores": ica_scores}, kind, ["components"], options)
 
 
-def ica_components(result: ICA, bands: Any = None, assignments: bool = False) -> list[Chart]:
+def ica_components(result: ICA, bands: Ranges | None = None, assignments: bool = False) -> list[Chart]:
     (chart,) = spectra(result.components, None, result.bands() if bands is None else bands, assignments)
     return [replace(chart, title="Independent components", ylabel="Component (unit variance)")]
 
 
-def ica_scores(result: ICA, color: Any = None, components: Any = None) -> list[Chart]:
+def ica_scores(result: ICA, color: Color = None, components: Sequence[int] | None = None) -> list[Chart]:
     coloring = Coloring.of(color, arrays.columns_of(result.scores))
     return [arrays.score_chart(result.scores, coloring, components, result.explained_variance.values)]
 

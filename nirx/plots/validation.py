@@ -1,7 +1,6 @@
 """Evidence about a model: validation, comparison, permutation test, control chart and transfer."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +9,9 @@ from nirx.core.errors import counted
 from nirx.models.permutation import PermutationTest
 from nirx.plots import arrays, evaluations, marks
 from nirx.plots.charts import Chart
-from nirx.plots.colors import BLUE, ORANGE, RED, Coloring
+from nirx.plots.colors import BLUE, ORANGE, RED, Color, Coloring
 from nirx.plots.dispatch import draws, pick
-from nirx.plots.spectra import identity, spectra, worded
+from nirx.plots.spectra import Ranges, identity, spectra, worded
 from nirx.transfer import Transfer
 from nirx.validation.checks import Validation
 from nirx.validation.comparison import Comparison
@@ -20,7 +19,7 @@ from nirx.validation.control import ControlChart
 
 
 @draws(Validation)
-def validation(result: Validation, kind: str | None = None, **options: Any) -> list[Chart]:
+def validation(result: Validation, kind: str | None = None, **options: object) -> list[Chart]:
     """The views of its evaluation, under a title that counts the checks."""
     views = evaluations.views_of(result.evaluation)
     evaluation = replace(
@@ -55,7 +54,7 @@ def permutation_test(result: PermutationTest) -> list[Chart]:
 
 
 @draws(ControlChart)
-def control_chart(result: ControlChart, color: Any = None) -> list[Chart]:
+def control_chart(result: ControlChart, color: Color = None) -> list[Chart]:
     """The points are evenly spaced, as the rules count them, whatever the time between them."""
     columns, y = arrays.columns_of(result.values), result.values.values
     x, order, name = np.arange(len(y)), result.order or "sample", str(result.values.attrs["long_name"])
@@ -79,7 +78,7 @@ def control_chart(result: ControlChart, color: Any = None) -> list[Chart]:
 
 
 @draws(Transfer)
-def transfer(result: Transfer, bands: Any = None, assignments: bool = False) -> list[Chart]:
+def transfer(result: Transfer, bands: Ranges | None = None, assignments: bool = False) -> list[Chart]:
     differences = result.differences[["before", "after"]].to_dataarray("stage", name="RMS difference")
     (chart,) = spectra(differences, None, bands, assignments)
     return [replace(chart, title=f"Difference between the instruments, on {len(result.standards)} standards")]

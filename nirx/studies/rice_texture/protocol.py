@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import product
-from typing import Any
 
 import pandas as pd
 import xarray as xr
 
 from nirx import NirxError, Recipe, williams
-from nirx.simulate import check_count
+from nirx.simulate import Spectrometer, check_count
 from nirx.studies import inputs
 from nirx.studies.report import Report
 from nirx.studies.rice_texture import design, overview, paper, routes
@@ -30,35 +29,70 @@ def run(
     target: str | Sequence[str] | None = None,
     group: str | None = "auto",
     by: str | None = None,
-    ranges: Any = None,
-    regions: Any = None,
+    ranges: inputs.Ranges | None = None,
+    regions: routes.Regions = None,
     test_size: float = paper.TEST_SIZE,
     repeatability: Mapping[str, float] | None = None,
     hidden: Sequence[Sequence[int]] = paper.HIDDEN,
     restarts: int = paper.RESTARTS,
     full: bool = False,
-    spectrometer: Any = None,
+    spectrometer: Spectrometer | None = None,
 ) -> Report:
-    """Every table and figure of the paper, from simulated rice or from `spectra`.
+    """Follow the paper: a search for the best PLS, as in OPUS, then PLS against networks, as in MATLAB.
 
-    - target: one or more coordinates; by default the four textures.
-    - group: the coordinate whose rows stay together. The paper's splits part the spectra of a specimen, as None
-      does. "auto" is None for the simulated stand-in and "specimen" for any other spectra.
-    - by: the coordinate that gives the sample groups of Tables 1 and 3; by default the one named "group".
-    - ranges, regions: the bands to work in, and the bands (or number of equal parts) that the search combines.
-    - test_size: the share that the four splits of the MATLAB route test on.
-    - repeatability: the laboratory's, for each target. It gives the highest R² that can be reached.
-    - hidden, restarts: the layers of each size of network, and how often each is trained.
-    - full: train networks for every target, split and pretreatment, not only for the first target and two
-      splits and pretreatments.
-    - spectrometer: scans the simulated rice in place of the paper's.
+    Parameters
+    ----------
+    spectra : xarray.DataArray, optional
+        A table with reference values. By default, simulated rice.
+    seed : int
+        Of the simulation, the folds and the networks.
+    target : str or list of str, optional
+        The coordinates to predict; by default the four textures.
+    group : str or None
+        The coordinate whose rows stay together. The paper's splits part the spectra of a specimen, as None
+        does. "auto" is None for the simulated stand-in and "specimen" for any other spectra.
+    by : str, optional
+        The coordinate that gives the sample groups of Tables 1 and 3; by default the one named "group".
+    ranges : list of (low, high), optional
+        The bands to work in.
+    regions : list of (low, high) or int, optional
+        The bands, or the number of equal parts, that the search combines.
+    test_size : float
+        The share that the four splits of the MATLAB route test on.
+    repeatability : dict, optional
+        The laboratory's, for each target. It gives the highest R² that can be reached.
+    hidden : list of tuple of int
+        The layers of each size of network, such as `[(5, 10), (10, 10)]`.
+    restarts : int
+        How often each size is trained.
+    full : bool
+        Train networks for every target, split and pretreatment, not only for the first target and two splits
+        and pretreatments.
+    spectrometer : Spectrometer, optional
+        Scans the simulated rice in place of the paper's. Not with `spectra`.
+
+    Returns
+    -------
+    Report
+        `report["Table 1"]` is a table and `report.plot("Figure 1")` a figure; it also has `models` and `notes`.
+        The published results stand beside them only for the simulated stand-in with the paper's settings.
+
+    References
+    ----------
+    Foods 12 (2023) 4516.
+
+    Examples
+    --------
+    >>> from nirx.studies import rice_texture
+    >>> report = rice_texture.run(target="hardness", hidden=[(5, 10)], restarts=2)  # doctest: +SKIP
+    >>> report["Best network"]["simulated", "hidden"].tolist()  # doctest: +SKIP
+    ['5, 10']
     """
     inputs.check_source(spectra, spectrometer)
     check_networks(hidden, restarts)
     is_own = spectra is None
-    scans = inputs.as_table(
-        design.simulate(seed, spectrometer=spectrometer, average=False) if is_own else spectra
-    )
+    scans = design.simulate(seed, spectrometer=spectrometer, average=False) if spectra is None else spectra
+    scans = inputs.as_table(scans)
     spectra = overview.mean_of_scans(scans)
     stands_in = inputs.stands_in(spectra, paper.CITATION, 188)
     if group == "auto":
@@ -67,18 +101,15 @@ def run(
         repeatability = {name: error for name, (_, _, error) in design.REFERENCE.items()}
     settings = (group, by or "group", ranges, regions, test_size, tuple(hidden), restarts)
     usual = (None, "group", None, None, paper.TEST_SIZE, paper.HIDDEN, paper.RESTARTS)
-    report = Report(
-        "PLS against neural networks", paper.CITATION, source_of(spectra), stands_in and settings == usual
-    )
+    is_comparable = stands_in and settings == usual
+    report = Report("PLS against neural networks", paper.CITATION, source_of(spectra), is_comparable)
     if group is None:
         report.notes.append(
             "As the paper describes its splits, the spectra of one specimen can fall on both sides, so the "
             "figures may be too good. group='specimen' keeps them together."
         )
-    targets, by = (
-        inputs.numeric_targets(spectra, target, paper.TARGETS),
-        inputs.reported_by(spectra, by, "group"),
-    )
+    targets = inputs.numeric_targets(spectra, target, paper.TARGETS)
+    by = inputs.reported_by(spectra, by, "group")
     spectra = inputs.cut(spectra, ranges)
     overview.add_spectra(report, spectra, by)
     overview.add_scan_precision(report, inputs.cut(scans, ranges), by)
@@ -137,7 +168,7 @@ def sample_groups(report: Report, spectra: xr.DataArray, by: str | None) -> dict
         report.notes.append("Tables 1 and 3 have no sample groups. Name a coordinate with by=.")
         return {"all": spectra}
     labels = inputs.column(spectra, by, "by").dropna().astype(str).reindex(range(len(spectra)))
-    groups: Mapping[str, Any] = {label: [label] for label in labels.dropna().unique()}
+    groups: Mapping[str, Sequence[str]] = {label: [label] for label in labels.dropna().unique()}
     if set(groups) == set(paper.GROUPS["all"]):
         groups = paper.GROUPS
     parts = {name: spectra[labels.isin(members).to_numpy()] for name, members in groups.items()}
@@ -178,7 +209,7 @@ def add_opus(
     report: Report,
     groups: dict[str, xr.DataArray],
     targets: list[str],
-    regions: Any,
+    regions: routes.Regions,
     group: str | None,
     seed: int,
 ) -> None:
@@ -189,9 +220,8 @@ def add_opus(
     for key, (cal, test) in progress(sets.items(), "OPUS route"):
         report.models["OPUS", *key], rows[key] = routes.opus(cal, test, key[1], regions, group, seed)
     report.add_table("Table 1", "the sets of the OPUS route", set_statistics(sets, 1, "samples", "target"))
-    report.add_table(
-        "Table 3", "the best PLS of each search", table_of(rows, "samples", "target"), paper.TABLE_3
-    )
+    table = table_of(rows, "samples", "target")
+    report.add_table("Table 3", "the best PLS of each search", table, paper.TABLE_3)
     report.notes.append("Searches and ranks were decided by cross-validation on the calibration set.")
 
 
@@ -211,13 +241,10 @@ def ends(scores: pd.Series) -> pd.DataFrame:
     return pd.DataFrame({"lowest r²": rows.min(), "highest r²": rows.max()})
 
 
-def check_networks(hidden: Any, restarts: int) -> None:
+def check_networks(hidden: Sequence[Sequence[int]], restarts: int) -> None:
     """The networks are trained last, so a refusal from them would come after all the other work."""
-    if (
-        not isinstance(hidden, list | tuple)
-        or not hidden
-        or not all(isinstance(h, list | tuple) for h in hidden)
-    ):
+    is_nested = isinstance(hidden, list | tuple) and all(isinstance(h, list | tuple) for h in hidden)
+    if not is_nested or not hidden:
         raise NirxError(
             f"hidden={hidden!r} is no list of networks. Give the layers of each, such as [(5, 10), (10, 10)]."
         )
@@ -239,27 +266,23 @@ def add_networks(
     seed: int,
 ) -> None:
     rows, layers = {}, {}
-    for ((target, split), (cal, test)), name, size in progress(
-        product(sets.items(), recipes, hidden), "Networks"
-    ):
+    runs = product(sets.items(), recipes, hidden)
+    for ((target, split), (cal, test)), name, size in progress(runs, "Networks"):
         networks = routes.train(cal, target, recipes[name], size, restarts, group, seed)
         layers[label := ", ".join(map(str, size))] = size
         rows[target, split, name, label] = routes.best_of(routes.restart_scores(networks, cal, test, target))
     levels = ("target", "split", "pretreatment", "hidden")
     table = table_of(rows, *levels)
     report.add_table("Networks", f"the best of {restarts} of each size", table)
-    ranges = ends(table[ON_CALIBRATION])
-    report.add_table(
-        "Network ranges", "r² over the sizes, chosen on calibration", ranges, paper.NETWORK_RANGES
-    )
+    caption = "r² over the sizes, chosen on calibration"
+    report.add_table("Network ranges", caption, ends(table[ON_CALIBRATION]), paper.NETWORK_RANGES)
 
     best, panels = {}, []
     fits = table["R² cal"].xs((BEST_SPLIT, BEST_PRETREATMENT), level=("split", "pretreatment"))
     for target, label in fits.groupby(level="target", sort=False).idxmax():
         cal, test = sets[target, BEST_SPLIT]
-        model = routes.train(
-            cal, target, recipes[BEST_PRETREATMENT], layers[label], restarts, group, seed, "best"
-        )
+        recipe = recipes[BEST_PRETREATMENT]
+        model = routes.train(cal, target, recipe, layers[label], restarts, group, seed, "best")
         report.models["network", target] = model
         found = routes.figures_of(model, test, group)
         verdicts = {
@@ -267,13 +290,10 @@ def add_networks(
             "by RPD": williams(rpd=found["RPD"], kind="functionality"),
         }
         best[target, BEST_SPLIT, BEST_PRETREATMENT] = {"hidden": label} | found | verdicts
-        panels.append(
-            partial(routes.evaluate(model, test, group).plot, "predicted", title="The best network")
-        )
-    published = paper.BEST_NETWORK.reset_index("hidden")
-    report.add_table(
-        "Best network", "of all sizes, chosen on calibration", table_of(best, *levels[:3]), published
-    )
+        evaluation = routes.evaluate(model, test, group)
+        panels.append(partial(evaluation.plot, "predicted", title="The best network"))
+    table, published = table_of(best, *levels[:3]), paper.BEST_NETWORK.reset_index("hidden")
+    report.add_table("Best network", "of all sizes, chosen on calibration", table, published)
     report.add_figure("Predictions", "the best network on its test set", panels)
 
 
