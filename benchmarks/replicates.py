@@ -18,6 +18,7 @@ import xarray as xr
 import nirx
 from nirx.core.rows import Rows
 from nirx.io.replicates import with_replicates
+from nirx.models.model import inside
 from nirx.models.overlap import twins_of_calibration, twins_within
 from nirx.sampling.table import samples_of
 
@@ -97,9 +98,11 @@ def alarms(spectra: xr.DataArray, target: str) -> tuple[str, str]:
             fit = cal.nir.plsda if cal[target].dtype.kind == "U" else cal.nir.pls
             model, rows = fit(target, 2, cv=None, recipe=recipe), Rows(test)
             in_test.append(
-                twins_of_calibration(model, rows, np.arange(len(test)), samples_of(rows, "specimen")).any()
+                twins_of_calibration(
+                    inside(model), rows, np.arange(len(test)), samples_of(rows, "specimen")
+                ).any()
             )
-            within.append(twins_within(model.training).any())
+            within.append(twins_within(inside(model).training).any())
     return f"{sum(in_test)} of {len(in_test)}", f"{sum(within)} of {len(within)}"
 
 

@@ -20,6 +20,7 @@ from timing import Workload, report, same_numbers, simulated
 
 import nirx
 from nirx import cli, estimators
+from nirx.models.model import inside
 
 SIZES = ((200, 700), (2000, 700))
 NO_LIMIT = np.inf
@@ -97,7 +98,7 @@ def models(da):
     pcr = make_pipeline(decomposition.PCA(10), LinearRegression())
 
     def held_out(verb, target, **options):
-        return lambda: verb(target, 10, 10, cv, **options).fit.held_out.response.squeeze()
+        return lambda: inside(verb(target, 10, 10, cv, **options)).fit.held_out.response.squeeze()
 
     cases = {
         "pls, three targets": (held_out(da.nir.pls, ["a", "b", "c"]), (da, several, cv)),

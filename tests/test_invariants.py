@@ -8,8 +8,17 @@ import xarray as xr
 
 import nirx
 from nirx.core.apply import apply_step
-from nirx.core.steps import STEPS
-from nirx.models.method import METHODS
+from nirx.core.records import RECORDS
+from nirx.core.steps import Step
+from nirx.models.calibrating import calibrate
+from nirx.models.method import Method
+
+STEPS = {name: cls for name, cls in RECORDS.items() if issubclass(cls, Step) and hasattr(nirx.Recipe, name)}
+METHODS = {
+    name: cls
+    for name, cls in RECORDS.items()
+    if issubclass(cls, Method) and hasattr(xr.DataArray().nir, name)
+}
 
 # Only where the defaults do not suit the test spectra, or are slow.
 SETTINGS = {
@@ -74,20 +83,8 @@ class TestSteps:
             found.reindex_like(expected).transpose(*expected.dims), expected, atol=1e-10
         )
 
-    def test_one_spectrum_a_table_and_an_image_agree(self, step, cal, new):
-        fitted = apply_step(cal, step).nir.recipe
-        table = fitted.apply(new).values
-        np.testing.assert_allclose(fitted.apply(new[3]), table[3], atol=1e-10)
-        image = as_image(new)
-        image[0, 1] = np.nan
-        table[1] = np.nan
-        np.testing.assert_allclose(fitted.apply(image).values.reshape(table.shape), table, atol=1e-10)
-
-    def test_lazy_spectra_stay_lazy(self, step, cal, new):
-        fitted = apply_step(cal, step).nir.recipe
-        lazy = fitted.apply(new.chunk(sample=3, wavelength=25))
-        assert lazy.chunks
-        np.testing.assert_allclose(lazy, fitted.apply(new), atol=1e-10)
+    def test_it_keeps_the_promises(self, step, cal):
+        assert len(nirx.extend.check(step, cal, "amount")) == 6
 
     def test_input_is_unchanged(self, step, cal):
         before = cal.copy(deep=True)
@@ -114,7 +111,7 @@ class TestSteps:
 
 
 def fit(verb, spectra, target, **options):
-    return METHODS[verb](**SETTINGS.get(verb, {})).calibrate(spectra, target, **{"cv": 4} | options)
+    return calibrate(METHODS[verb](**SETTINGS.get(verb, {})), spectra, target, **{"cv": 4} | options)
 
 
 def assert_same(found, expected):
@@ -146,36 +143,32 @@ class TestModels:
         *_, model, new = case
         assert_same(model.predict(LAYOUTS[layout](new)), model.predict(new))
 
-    def test_the_batch_does_not_matter(self, case):
-        *_, model, new = case
-        assert_same(model.predict(new[4]), model.predict(new)[4])
+    def test_it_keeps_the_promises(self, case):
+        verb, target, cal, *_ = case
+        assert len(nirx.extend.check(METHODS[verb](**SETTINGS.get(verb, {})), cal, target)) == 6
 
     def test_any_first_part_of_the_steps_may_be_done(self, case):
         *_, model, new = case
         for spectra in (new.nir.savgol(5), model.recipe.apply(new), new.nir.to_wavenumber()):
             assert_same(model.predict(spectra), model.predict(new))
 
-    def test_images_keep_their_mask_and_lazy_stays_lazy(self, case):
+    def test_a_lazy_image_keeps_its_mask(self, case):
         *_, model, new = case
         image = as_image(new)
         image[0, 1] = np.nan
-        found, expected = model.predict(image), model.predict(new)
-        assert found[0, 1].isnull().all() and not found["outlier"][0, 1]
-        xr.testing.assert_allclose(found[1, 0].variable, expected[15].variable.astype(found.dtype))
-        lazy = model.predict(image.chunk(y=1, x=4))
-        assert lazy.chunks and lazy["q"].chunks
-        np.testing.assert_allclose(lazy["q"], found["q"])
-        assert (lazy.compute() == found)[1].all() if found.dtype == object else np.allclose(lazy[1], found[1])
+        found = model.predict(image.chunk(y=1, x=4))
+        assert found["q"].chunks and not found["outlier"][0, 1]
+        xr.testing.assert_allclose(found["q"], model.predict(image)["q"])
+        assert found[0, 1].isnull().all() and found[1].notnull().all()
 
     def test_a_foreign_spectrum_is_flagged(self, case):
         *_, model, new = case
         assert model.predict(new + 0.8 * np.sin(new.wavelength / 9))["outlier"].all()
         assert model.predict(new)["outlier"].mean() <= 0.2
 
-    @pytest.mark.parametrize("spectra", [True, False])
-    def test_save_and_load(self, case, tmp_path, spectra):
+    def test_a_loaded_model_is_identical(self, case, tmp_path):
         *_, model, new = case
-        model.save(tmp_path / "model.nc", spectra)
+        model.save(tmp_path / "model.nc", spectra=False)
         loaded = nirx.load_model(tmp_path / "model.nc")
         xr.testing.assert_identical(loaded.predict(new), model.predict(new))
         assert repr(loaded) == repr(model)

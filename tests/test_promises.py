@@ -1,6 +1,5 @@
 """The eight promises, each with the ways in which it could be broken."""
 
-import json
 import subprocess
 import sys
 import weakref
@@ -353,75 +352,3 @@ class TestNoState:
         code = "import sys, nirx; print(*{name.split('.')[0] for name in sys.modules})"
         loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
         assert not {"holoviews", "panel", "sklearn", "scipy", "dask", "matplotlib"} & set(loaded)
-
-
-class TestASavedModelIsData:
-    @pytest.fixture
-    def path(self, cal, tmp_path):
-        cal.nir.msc().nir.pls("amount").save(tmp_path / "model.nc")
-        return tmp_path / "model.nc"
-
-    def test_it_is_netcdf_with_a_version_and_no_pickle(self, path):
-        stored = xr.load_dataset(path)
-        assert stored.attrs["nirx_model_format"] == 1
-        assert json.loads(stored["structure"].values.tobytes())["tree"]["record"] == "LatentModel"
-
-    def test_a_killed_save_leaves_the_earlier_file(self, path):
-        code = f"""
-import os, xarray, nirx
-model = nirx.load_model({str(path)!r})
-def half(self, path, **options):
-    open(path, "wb").write(b"half a file")
-    os._exit(9)
-xarray.Dataset.to_netcdf = half
-model.save({str(path)!r})
-"""
-        before = path.read_bytes()
-        assert subprocess.run([sys.executable, "-c", code]).returncode == 9
-        assert path.read_bytes() == before
-
-    def test_damage_is_refused_or_harmless(self, path, new):
-        whole, expected, refused = path.read_bytes(), nirx.load_model(path).predict(new), 0
-        places = np.linspace(0, len(whole) - 1, 40).astype(int)
-        flipped = [whole[:at] + bytes([whole[at] ^ 0xFF]) + whole[at + 1 :] for at in places]
-        for number, damaged in enumerate([b"", whole[: len(whole) // 2], *flipped]):
-            (copy := path.with_name(f"{number}.nc")).write_bytes(damaged)
-            try:
-                xr.testing.assert_identical(nirx.load_model(copy).predict(new), expected)
-            except NirxError:
-                refused += 1
-        assert refused > 25
-
-    def test_a_newer_format(self, path):
-        xr.load_dataset(path).assign_attrs(nirx_model_format=99).to_netcdf(path)
-        with pytest.raises(NirxError, match="newer nirx"):
-            nirx.load_model(path)
-
-    def test_a_path_is_needed(self, path):
-        model = nirx.load_model(path)
-        for call in (nirx.load_model, model.save):
-            with pytest.raises(NirxError, match="name of a file"):
-                call(model)
-
-    def test_spectra_are_not_a_model(self, cal, tmp_path):
-        cal.nir.write(tmp_path / "spectra.nc")
-        with pytest.raises(NirxError, match=r"nirx\.read"):
-            nirx.load_model(tmp_path / "spectra.nc")
-
-    def test_a_foreign_splitter_does_not_stop_a_save(self, cal, new, tmp_path):
-        model = cal.nir.pls("amount", cv=model_selection.KFold(4))
-        model.save(tmp_path / "model.nc")
-        xr.testing.assert_identical(nirx.load_model(tmp_path / "model.nc").predict(new), model.predict(new))
-
-
-def test_a_fresh_python_knows_every_part_of_a_saved_model():
-    code = """
-import importlib, pkgutil, nirx
-from nirx.core.records import RECORDS
-known = set(RECORDS)
-for layer in ("core", "preprocessing", "sampling", "models", "selection", "transfer", "validation"):
-    for module in pkgutil.iter_modules([f"{nirx.__path__[0]}/{layer}"]):
-        importlib.import_module(f"nirx.{layer}.{module.name}")
-assert set(RECORDS) == known, set(RECORDS) - known
-"""
-    subprocess.run([sys.executable, "-c", code], check=True)

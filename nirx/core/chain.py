@@ -121,7 +121,7 @@ class Chain:
         self, rows: Rows, channels: Array | None = None, finish: Kernel | None = None
     ) -> tuple[MaybeLazy, Array | None]:
         """`run` for labelled spectra. Lazy spectra give a lazy result and no fingerprints."""
-        if not rows.is_lazy:
+        if not is_lazy(values := rows.values):
             return self.run(rows.matrix, rows.name, rows.is_image, channels, finish)
         masks, shape, dims = rows.is_image, rows.shape, rows.dims
         with np.errstate(all="ignore"):
@@ -139,8 +139,8 @@ class Chain:
             result, _ = self.run(chunk.reshape(-1, chunk.shape[-1]), name, masks, channels, finish)
             return np.asarray(result, dtype=float).reshape(*chunk.shape[:-1], width)
 
-        chunks = (*rows.values.chunks[: len(shape)], (width,))
-        return rows.values.map_blocks(work, chunks=chunks, meta=np.empty((0,) * len(chunks))), None
+        chunks = (*values.chunks[: len(shape)], (width,))
+        return values.map_blocks(work, chunks=chunks, meta=np.empty((0,) * len(chunks))), None
 
     def fault(self, spectrum: Array) -> str:
         """Why this one spectrum does not come out finite."""

@@ -31,7 +31,17 @@ def stored(
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field, stored))
 def frozen[T](cls: type[T]) -> type[T]:
+    if cls.__repr__ is object.__repr__:
+        cls.__repr__ = shown  # type: ignore[method-assign, assignment]
     return dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
+def shown(value: Any) -> str:
+    """The fields that are not None, with arrays cut short."""
+    parts = ((part.name, getattr(value, part.name)) for part in fields(value))
+    with np.printoptions(precision=4, threshold=6, edgeitems=2):
+        texts = [f"{name}={item!r}" for name, item in parts if item is not None]
+    return f"{type(value).__name__}({', '.join(texts)})"
 
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field, stored))
@@ -78,13 +88,17 @@ def fields_of(value: Any) -> dict[str, Field[Any]]:
     return {part.metadata.get("name") or part.name: part for part in fields(value)}
 
 
+def is_empty(value: object) -> bool:
+    return value is None or (isinstance(value, tuple) and not value)
+
+
 def contents(value: object) -> dict[str, Any]:
-    """What a file holds of a record."""
+    """What a file holds of a record: all but the fields that were left empty."""
     found = ((name, part, getattr(value, part.name)) for name, part in fields_of(value).items())
     return {
         name: item.item() if isinstance(item, np.generic) else item
         for name, part, item in found
-        if item is not None or part.default is not None
+        if not (is_empty(item) and type(item) is type(part.default))
     }
 
 

@@ -120,7 +120,8 @@ def own_copy(estimator: BaseEstimator, seed: int) -> BaseEstimator:
 
 def described(estimator: BaseEstimator) -> str:
     """In full, on one line."""
-    return " ".join(estimator.__repr__(N_CHAR_MAX=10**6).split())
+    text = " ".join(estimator.__repr__(N_CHAR_MAX=10**6).split())
+    return re.sub(r"<function (\w+) at \w+>", r"\1", text)
 
 
 @contextmanager
@@ -130,4 +131,6 @@ def failure_of(subject: object, action: str) -> Iterator[None]:
     except NirxError:
         raise
     except Exception as error:
-        raise NirxError(f"{subject} could not {action}: {error}", Remedy("See its manual")) from error
+        raise NirxError(
+            f"{subject} could not {action}: {str(error).strip().rstrip('.')}.", Remedy("See its manual")
+        ) from error

@@ -28,8 +28,14 @@ from nirx.recipe import Recipe
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
-TARGETS = {"regression": ["amount", ["amount", "other"]], "classification": ["kind", "grade"]}
+type Names = str | list[str] | None
+
+TARGETS: dict[str, list[Names]] = {
+    "regression": ["amount", ["amount", "other"]],
+    "classification": ["kind", "grade"],
+}
 N_NEW = 6
+ROUNDING = 1e-20  # Q, where the components explain everything
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class Case:
     recipe: Recipe
     calibration: xr.DataArray
     new: xr.DataArray
-    target: str | list[str] | None
+    target: Names
 
     def fit(self, spectra: xr.DataArray) -> Model:
         return calibrate(self.method, spectra, self.target, 3, self.recipe)
@@ -53,10 +59,13 @@ class Case:
 
 
 def assert_same(found: xr.DataArray, expected: xr.DataArray) -> None:
+    def assert_close(a: xr.DataArray, b: xr.DataArray) -> None:
+        np.testing.assert_allclose(a, b, rtol=1e-6, atol=1e-9 * float(abs(b).max()) + ROUNDING)
+
     for name in {"response", "t2", "q", "lower"} & set(expected.coords):
-        np.testing.assert_allclose(found[name], expected[name], 1e-6, 1e-9 * float(abs(expected[name]).max()))
+        assert_close(found[name], expected[name])
     if expected.dtype.kind == "f":
-        np.testing.assert_allclose(found, expected, 1e-6, 1e-9 * float(abs(expected).max()))
+        assert_close(found, expected)
     else:
         np.testing.assert_array_equal(found, expected)
 
@@ -110,7 +119,7 @@ CHECKS: tuple[Callable[[Case], None], ...] = (fits, is_alone, repeats, keeps_mas
 
 
 def check(
-    thing: Step | Method | BaseEstimator, spectra: xr.DataArray | None = None, target: str | None = None
+    thing: Step | Method | BaseEstimator, spectra: xr.DataArray | None = None, target: Names = None
 ) -> list[str]:
     """Test that a step or a method keeps the promises of nirx. It does not test that the formula is right.
 
@@ -121,7 +130,7 @@ def check(
     spectra : DataArray, optional
         A table of raw spectra, of which six are kept out as new ones. By default simulated absorbance from 1100 to
         1336 nm, with one and with two targets of values, and with two and with three classes.
-    target : str, optional
+    target : str or list of str, optional
         The coordinate of `spectra` to learn.
 
     Returns
@@ -136,11 +145,13 @@ def check(
     >>> nirx.extend.check(StandardScaler())[1]
     'The result for a spectrum does not depend on the others in the batch.'
     """
-    if (spectra is None) != (target is None):
-        raise NirxError("Give spectra with the name of their target, or neither.")
     table = simulated() if spectra is None else spectra.transpose("sample", ...)
+    method: Method
+    targets: list[Names]
     if isinstance(thing, Step) or not (isinstance(thing, Method) or hasattr(thing, "predict")):
-        are_classes = target in table.coords and table[target].dtype.kind not in "fiu"
+        are_classes = (
+            isinstance(target, str) and target in table.coords and table[target].dtype.kind not in "fiu"
+        )
         method, recipe = PLSDA() if are_classes else PLS(), Recipe().then(thing)
         targets = [target or "amount"]
     else:

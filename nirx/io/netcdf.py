@@ -112,7 +112,7 @@ def values_of(
     stored = OnDisk(
         path.resolve(), path.stat().st_mtime_ns, name, variable.shape, variable.dtype, variable.ndim
     )
-    return options.lazy(stored, dims, axis)
+    return options.lazy(stored, dims, str(axis))
 
 
 def own(path: Path, file: xr.Dataset, options: Options) -> xr.DataArray:

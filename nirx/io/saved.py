@@ -95,13 +95,31 @@ class SavedModel:
             scheme = SavedFolds.of(Folds(training, scheme).splits, len(training), repr(scheme))
         samples, chain = training.samples, training.chain
         calibration = SavedCalibration(
-            *(chain.axes[training.start], training.start, len(chain), training.origin),
-            *(samples.columns, samples.specimens, samples.groups, training.seen, fit.seen, source),
+            axis=chain.axes[training.start],
+            n_steps_done=training.start,
+            n_steps_given=len(chain),
+            origin=training.origin,
+            metadata=samples.columns,
+            specimen=samples.specimens,
+            group=samples.groups,
+            fingerprints=training.seen,
+            final_fingerprints=fit.seen,
+            spectra=source,
         )
-        folds = SavedFoldResults(scheme, fit.held_out, nested, fit.curves, fit.search)
         return cls(
-            *(model.method, model.target, chain.then(*fit.steps), fit.predictor, limits, folds, calibration),
-            *(fit.monitor, fit.rule, model.adjustment, model.transfer, Probe.of(model), model.log),
+            method=model.method,
+            target=model.target,
+            recipe=chain.then(*fit.steps),
+            predictor=fit.predictor,
+            limits=limits,
+            folds=SavedFoldResults(scheme, fit.held_out, nested, fit.curves, fit.search),
+            calibration=calibration,
+            outliers=fit.monitor,
+            decision=fit.rule,
+            adjustment=model.adjustment,
+            transfer=model.transfer,
+            probe=Probe.of(model),
+            log=model.log,
         )
 
     def fitted(self) -> Fitted:
@@ -111,9 +129,9 @@ class SavedModel:
         training = Training(
             given, own.n_steps_done, own.spectra, samples, target, own.origin, own.fingerprints
         )
+        chosen = steps[own.n_steps_given :], own.final_fingerprints
         fit = Fit(
-            *(self.predictor, self.outliers, folds.held_out, folds.curves, folds.search),
-            *(steps[own.n_steps_given :], own.final_fingerprints, self.decision),
+            self.predictor, self.outliers, folds.held_out, folds.curves, folds.search, *chosen, self.decision
         )
         changes = self.adjustment, self.transfer, self.log
         return Fitted(self.method, training, folds.splitter, fit, folds.nested, self.limits, *changes)
@@ -131,7 +149,7 @@ def save(thing: object, path: PathLike, try_it: bool = False) -> None:
     group = tree.as_group(thing, tree.Labels())
     about = {"nirx_model_format": FORMAT, "nirx_version": version("nirx"), "crc32": group.checksum}
     with atomic(path) as scratch:
-        with h5py.File(scratch, "w", track_order=True) as file:
+        with h5py.File(scratch, "w", libver=("v108", "v108"), track_order=True) as file:  # with checksums
             tree.write_attrs(about, file)  # type: ignore[arg-type]
             tree.write_group(group, file)
         if try_it:
@@ -142,7 +160,28 @@ def save(thing: object, path: PathLike, try_it: bool = False) -> None:
 
 
 def load_model(path: PathLike) -> Any:
-    """Load a model or a transfer that `save` wrote."""
+    """Load a model or a transfer that `save` wrote, with this or any earlier release. It runs no code from the file.
+
+    A step or a method of your own must be registered first. See `nirx.extend.register`.
+
+    Parameters
+    ----------
+    path : str or path
+        The netCDF file.
+
+    Returns
+    -------
+    Model or Transfer
+        As it was saved.
+
+    Examples
+    --------
+    >>> import nirx, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     nirx.datasets.load("tecator").nir.snv().nir.pls("fat").save(f"{folder}/fat.nc")
+    ...     nirx.load_model(f"{folder}/fat.nc").recipe
+    Recipe().snv()
+    """
     if not as_path(path).is_file():
         raise NirxError(f"There is no file {path}. Check the name and the folder.")
     try:

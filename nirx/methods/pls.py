@@ -8,6 +8,7 @@ import xarray as xr
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, check_choice
 from nirx.core.records import record
+from nirx.core.samples import Task
 from nirx.models.assessment import Assessment
 from nirx.models.components import Linear, LinearModel
 from nirx.models.decision import Rule, scores_by_rank, total_loss, winners
@@ -33,7 +34,7 @@ type RankRule = Literal["parsimonious", "min"]
 class PLS(Method):
     """Partial least squares regression."""
 
-    tasks = ("regression",)
+    tasks: ClassVar[tuple[Task, ...]] = ("regression",)
     takes_lazy, factorises = True, False
     principal: ClassVar[bool] = False
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from nirx.core.records import frozen
 from nirx.numerics.arrays import Array
+from nirx.numerics.blocks import is_lazy
 
 
 def unknown() -> Array:
@@ -40,12 +41,16 @@ class Assessment:
     sd: Array | None = None
 
     def __post_init__(self) -> None:
+        for name in ("t2", "q", "response", "sd"):
+            if (values := getattr(self, name)) is not None and not is_lazy(values):
+                object.__setattr__(self, name, np.asarray(values, dtype=float))
         for name in ("response", "sd"):
-            if np.ndim(values := getattr(self, name)) == 1 and np.ndim(self.t2):  # one spectrum has no rows
-                object.__setattr__(self, name, np.asarray(values)[:, None])
+            values = getattr(self, name)
+            if values is not None and values.ndim == 1 and self.t2.ndim:  # one spectrum alone has no rows
+                object.__setattr__(self, name, values[:, None])
         for name in ("t2", "q"):
-            if not np.size(getattr(self, name)):
-                object.__setattr__(self, name, np.full(np.shape(self.response)[:-1], np.nan))
+            if not getattr(self, name).size:
+                object.__setattr__(self, name, np.full(self.response.shape[:-1], np.nan))
 
     @property
     def has_distances(self) -> bool:

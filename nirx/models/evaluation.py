@@ -229,6 +229,7 @@ class Evaluation(Result):
 
     def facts(self, error: str = "RMSEP") -> dict[str, object]:
         """The figures of one target over all rows, for a summary."""
+        facts: dict[str, object]
         if self.target.classes is None:
             labels = LABELS | {"rmsep": error}
             facts = {label: self.figure(name) for name, label in labels.items() if name in self.table}

@@ -112,11 +112,12 @@ def rank_curve(cv: CrossValidation, target: str | None = None) -> list[Chart]:
     if cv.curves is not None and cv.target.decision == "lda":
         errors = cv.balanced_error_rate
     ranks = xr.DataArray(cv.n_components)
+    assert isinstance(errors, xr.DataArray)
     if target is not None:
         check_choice("target", target, cv.target.names)
-        errors, ranks = (
-            da.sel(target=target, drop=True) if "target" in da.dims else da for da in (errors, ranks)
-        )
+        if "target" in errors.dims:
+            errors = errors.sel(target=target, drop=True)
+        ranks = ranks.sel(target=target, drop=True) if ranks.dims else ranks
     (chart,) = arrays.curves(errors)
     chosen = np.atleast_1d(errors.sel(component=ranks).values)
     chart.layers += marks.rings(np.broadcast_to(ranks.values, len(chosen)), chosen, "")

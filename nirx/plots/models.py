@@ -30,7 +30,7 @@ PREFERRED = (
 @draws(Model)
 def any_model(model: Model, kind: str | None = None, **options: object) -> list[Chart]:
     if isinstance(model, ApartModel):  # each target has a model of its own
-        return any_model(model[options.pop("target", None) or model.targets[0]], kind, **options)
+        return any_model(model[str(options.pop("target", None) or model.targets[0])], kind, **options)
     views = views_of(model)
     if kind is None and len(model.targets) > 1 and options.get("target") is None:
         options["target"] = model.targets[0] if "predicted" in views else None

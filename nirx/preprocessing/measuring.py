@@ -1,11 +1,11 @@
 """From counts to reflectance. It is not a step: tomorrow's counts need tomorrow's white."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from nirx.core.axes import RESTATE, Axis
 from nirx.core.errors import NirxError, Remedy, counted, listing, warn
@@ -19,7 +19,7 @@ RATIOS = ("absorbance", "reflectance", "transmittance", "kubelka_munk")
 MOST_DEAD = 0.9  # more than this share is no detector's fault
 
 
-def to_reflectance(spectra: xr.DataArray, white: Any, dark: Any = None) -> xr.DataArray:
+def to_reflectance(spectra: xr.DataArray, white: ArrayLike, dark: ArrayLike | None = None) -> xr.DataArray:
     """R = (counts - dark) / (white - dark)."""
     rows = as_counts(spectra)
     dtype = np.float32 if spectra.dtype == np.float32 else np.float64  # unsigned integers would wrap
@@ -46,17 +46,17 @@ def as_counts(spectra: xr.DataArray) -> Rows:
     return rows
 
 
-def reference(name: str, given: Any, counts: Rows) -> xr.Variable:
+def reference(name: str, given: ArrayLike, counts: Rows) -> xr.Variable:
     """The white or the dark on the channels of the counts, over those of their dimensions that it shares."""
     axis = counts.axis
     if not isinstance(given, xr.DataArray) or not given.ndim:
-        values = np.asarray(given)
-        if values.dtype.kind not in "fiu" or values.shape not in ((), (len(axis),)):
+        plain = np.asarray(given)
+        if plain.dtype.kind not in "fiu" or plain.shape not in ((), (len(axis),)):
             raise NirxError(
                 f"{name}= takes spectra, a number, or a number for each of the {len(axis)} channels.",
                 Remedy("Read it from its file, or label it", verb="nirx.spectra(values, wavelength=...)"),
             )
-        return xr.Variable(axis.name, np.broadcast_to(values, len(axis))[counts.order].astype(float))
+        return xr.Variable(axis.name, np.broadcast_to(plain, len(axis))[counts.order].astype(float))
     try:
         rows = as_counts(given)
         values = xr.Variable((*rows.dims, axis.name), rows.values[..., rows.axis.match(axis)]).astype(float)

@@ -45,7 +45,7 @@ class Reference:
         values = np.array(rows.matrix if rows else given, dtype=float, ndmin=2)
         if not np.isfinite(values).all():
             raise NirxError("The reference spectrum has missing values. Give a complete one.")
-        history = read_chain(given) if rows else None
+        history = read_chain(rows.spectra) if rows else None
         return cls(values.mean(axis=0), rows.axis if rows else None, history.steps if history else ())
 
     def __eq__(self, other: object) -> bool:

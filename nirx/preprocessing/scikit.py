@@ -27,7 +27,7 @@ class Transformer(Step):
 
     description: str
     held: Estimator | StoredEstimator = stored(name="estimator", kw_only=True)
-    needs_y: bool = stored(kw_only=True)
+    needs_y: bool = stored(default=False, kw_only=True)
     probes: Array | None = stored("probe", "channel", default=None, kw_only=True)
     kept: Array | None = stored("kept", default=None, kw_only=True)  # the channels, if it only picks some
 
@@ -40,15 +40,25 @@ class Transformer(Step):
         return self.needs_y
 
     def fit(self, X: Array, done: Chain, samples: Samples | None = None) -> Self:
-        X, y, estimator = np.array(X, dtype=float), None, own_copy(self.held.estimator, 0)
+        X = np.asarray(X, dtype=float)
         if not np.isfinite(X).all():
             return replace(self, learned=np.array([np.nan]))  # the caller names the spectrum
-        probes = np.quantile(X, [0.1, 0.5, 0.9], axis=0)
+        probes, y = np.quantile(X, [0.1, 0.5, 0.9], axis=0), None
         if self.needs_y:
             rows, known, target = with_known_references(samples, self.description)
             X, y = X[rows], target.reference(known.columns)
-        with failure_of(self.description, "be fitted"):
-            estimator.fit(X, y[:, 0] if y is not None and y.shape[1:] == (1,) else y)
+        try:
+            with failure_of(self.description, "be fitted"):
+                y = y[:, 0] if y is not None and y.shape[1:] == (1,) else y
+                estimator = own_copy(self.held.estimator, 0).fit(X.copy(), y)
+        except NirxError as error:  # its tags do not tell whether it needs y: SelectKBest's say no
+            if self.needs_y:
+                raise
+            if samples is None or not samples.targets:
+                raise NirxError(
+                    error.cause, Remedy("If it needs reference values, give it to a model", "recipe")
+                ) from error
+            return replace(self, needs_y=True).fit(X, done, samples)
         kept = estimator.get_support(indices=True) if hasattr(estimator, "get_support") else None
         fitted = replace(self, held=Estimator(estimator), probes=probes, kept=kept)
         return replace(fitted, learned=fitted.transform(probes))
@@ -103,9 +113,4 @@ def as_step(given: Step | BaseEstimator) -> Step:
             f"then takes a step or a scikit-learn transformer, such as StandardScaler(), not {given!r:.80}.",
             Remedy("Make a function into a step", verb="nirx.extend.Step"),
         )
-    from sklearn.utils import get_tags
-
-    estimator = own_copy(given, 0)
-    parts = [estimator, *(part for part in estimator.get_params().values() if hasattr(part, "fit"))]
-    needs_y = any(get_tags(part).target_tags.required for part in parts)
-    return Transformer(described(given), held=Estimator(estimator), needs_y=needs_y)
+    return Transformer(described(given), held=Estimator(own_copy(given, 0)))

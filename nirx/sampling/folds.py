@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import fields
 from numbers import Integral
 from typing import Literal, Protocol
 
@@ -83,12 +82,6 @@ class Splitter:
         if X is None and not hasattr(self, "n_splits"):
             raise NirxError("The number of folds depends on the data. Pass X.")
         return getattr(self, "n_splits") if X is None else sum(1 for _ in self.split(X, y, groups))  # noqa: B009
-
-    def __repr__(self) -> str:
-        settings = {part.name: getattr(self, part.name) for part in fields(self)}
-        return (
-            f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in settings.items() if v is not None)})"
-        )
 
 
 def deal(order: Array, layers: Array, n_folds: int) -> list[Array]:

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Sequence, Set
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from nirx.core.errors import NirxError, Remedy, listing
 from nirx.core.history import read_history, with_history
@@ -67,10 +67,8 @@ def average_replicates(
         return result
     fingerprints, source = fingerprint(values), history.source
     if source is not None:
-        averaged = groups.means(source.X[source.rows], units)
-        source = replace(
-            source, X=averaged, rows=np.arange(len(first)), fingerprints=fingerprints, averaged=True
-        )
+        X = groups.means(source.X[source.rows], units)
+        source = replace(source, X=X, rows=np.arange(len(first)), fingerprints=fingerprints, averaged=True)
     return with_history(result, history.chain, fingerprints, source)
 
 
@@ -83,7 +81,7 @@ def common_value(column: Array, units: Array) -> tuple[Array, Array]:
     return column[holder], ~missing & (numbers != numbers[holder][units])
 
 
-def exclude(spectra: xr.DataArray, ids: Any, reason: str) -> xr.DataArray:
+def exclude(spectra: xr.DataArray, ids: ArrayLike, reason: str) -> xr.DataArray:
     rows = table(spectra)
     columns = rows.columns()
     labels, wanted = columns["sample"].astype(str), np.atleast_1d(list(ids) if isinstance(ids, Set) else ids)

@@ -23,6 +23,7 @@ from nirx.numerics import grids, groups
 from nirx.numerics.arrays import Array, MaybeLazy
 from nirx.numerics.fingerprints import find, fingerprint
 from nirx.preprocessing import SelectBands
+from nirx.preprocessing.conversion import as_bands
 from nirx.sampling.folds import KFold, Splitter
 from nirx.selection.selector import TargetSelector
 
@@ -218,4 +219,4 @@ class Chosen:
 
 
 def selection(bands: object) -> SelectBands:
-    return replace(SelectBands(bands), chosen=Chosen.of(bands))
+    return replace(SelectBands(as_bands(bands)), chosen=Chosen.of(bands))

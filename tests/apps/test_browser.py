@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 import nirx
 from nirx.apps import files, frame
 from nirx.apps.server import free_port
+from nirx.models.model import inside
 
 ROOT = Path(__file__).parents[2]
 SHEET = "<b>lab & co.xlsx"
@@ -184,7 +185,7 @@ def test_nirx_app_from_a_folder_of_files_to_a_validated_model(chromium, launch, 
     )
 
     assert "&lt;i&gt;cup&lt;/i&gt; half empty" in report.read_text() and result in report.read_text()
-    assert {name for name, _ in nirx.load_model(model).training.origin.excluded} == set(flagged)
+    assert {name for name, _ in inside(nirx.load_model(model)).training.origin.excluded} == set(flagged)
     assert code.read_text().count("lab_error=0.05") == 2 and "'M001.csv', 'M002.csv'" in code.read_text()
     again = subprocess.run([sys.executable, code], cwd=folder, capture_output=True, text=True, check=True)
     assert re.search(r"RMSEP +(\S+)", again.stdout)[1] == rmsep and result in again.stdout

@@ -16,6 +16,7 @@ import xarray as xr
 import nirx
 from nirx.apps import files, server, workbench
 from nirx.apps.script import source
+from nirx.models.model import inside
 from nirx.plots import reports
 
 AWKWARD = "<img src=x> '\"); raise SystemExit # \\ {x} $$"
@@ -167,7 +168,7 @@ def test_exclusions_reach_the_model_and_can_be_undone(meat):
     app.set(picked=[odd], reason="a step in the baseline")
     app.press("exclude")
     app.open("Validate")
-    assert app.results["model"].training.origin.excluded == ((str(odd), "a step in the baseline"),)
+    assert inside(app.results["model"]).training.origin.excluded == ((str(odd), "a step in the baseline"),)
     assert odd not in run(app, spectra=spoiled)["spectra"]["sample"]
     app.press("undo")
     assert odd in app.results["spectra"]["sample"]
@@ -309,7 +310,7 @@ def test_whole_numbers_are_amounts_or_classes(meat, task, title):
     app.set(target="grade", task=task, model="pls")
     assert app.controls["task"].visible
     app.open("Validate")
-    assert app.results["model"].method.title == title
+    assert app.results["model"].title == title
 
 
 def test_reflectance_can_become_absorbance(meat):

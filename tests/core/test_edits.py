@@ -10,6 +10,7 @@ import xarray as xr
 
 import nirx
 from nirx import NirxError, NirxWarning
+from nirx.models.model import inside
 
 
 def never(*arguments, **options):
@@ -213,7 +214,9 @@ class TestReference:
         expected, mean = derivative.nir.emsc(), derivative.mean("sample")
         for reference in (raw.mean("sample"), mean, mean.values, mean.drop_attrs(), mean.to_pandas()[::-1]):
             np.testing.assert_allclose(derivative.nir.emsc(reference), expected, atol=1e-12)
-            np.testing.assert_allclose(raw.nir.pca(recipe=recipe.emsc(reference)).X, expected, atol=1e-12)
+            np.testing.assert_allclose(
+                inside(raw.nir.pca(recipe=recipe.emsc(reference))).X, expected, atol=1e-12
+            )
         with pytest.raises(NirxError, match="does not resemble"):
             derivative.nir.emsc(raw.values.mean(axis=0))
         with pytest.raises(NirxError, match=r"reference has the preprocessing snv"):
@@ -223,7 +226,7 @@ class TestReference:
         descending = meat[:, ::-1]
         recipe = nirx.Recipe().msc(descending.values.mean(axis=0))
         np.testing.assert_allclose(recipe.apply(descending), descending.nir.msc())
-        np.testing.assert_allclose(descending.nir.pca(recipe=recipe).X, meat.nir.msc())
+        np.testing.assert_allclose(inside(descending.nir.pca(recipe=recipe)).X, meat.nir.msc())
 
 
 def test_other_libraries_files_keep_the_history_or_are_refused(mixtures, tmp_path):

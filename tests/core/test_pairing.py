@@ -7,6 +7,7 @@ import xarray as xr
 
 import nirx
 from nirx import NirxError, NirxWarning
+from nirx.models.model import inside
 
 AMBIGUOUS = r"not clear which value.*\.values.*set_index"
 
@@ -99,7 +100,7 @@ def test_other_columns_are_metadata_and_series_follow_the_index(meat, frame):
 def test_numbered_specimens_are_not_merged():
     table = pd.DataFrame(np.random.default_rng(0).random((30, 5)), [f"wheat#{n}" for n in range(30)])
     with pytest.warns(NirxWarning, match="specimen="):
-        assert nirx.spectra(table).nir.pca().training.samples.n_specimens == 30
+        assert inside(nirx.spectra(table).nir.pca()).training.samples.n_specimens == 30
 
 
 def test_a_new_array_of_reordered_rows_is_not_in_its_first_order(meat, frame, tmp_path):

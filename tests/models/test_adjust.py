@@ -8,6 +8,12 @@ from scipy import stats
 
 import nirx
 from nirx import NirxWarning
+from nirx.models.model import inside
+
+
+def correction(model):
+    line = inside(model).adjustment
+    return [line.offset[0], line.slope[0]]
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +55,8 @@ def test_narrow_checks_give_no_slope_unless_asked(noisy):
     check = pool[np.argsort(abs(pool.amount.values - 6))[:20]]
     line = stats.linregress(model.predict(check), check.amount)
     assert line.slope < 0.4
-    assert model.adjust(check, slope=True).correction[:, 0] == pytest.approx([line.intercept, line.slope])
-    offset, slope = model.adjust(check.assign_coords(amount=check.amount + 1)).correction[:, 0]
+    assert correction(model.adjust(check, slope=True)) == pytest.approx([line.intercept, line.slope])
+    offset, slope = correction(model.adjust(check.assign_coords(amount=check.amount + 1)))
     assert slope == 1 and offset == pytest.approx(1, abs=0.3)
 
 
@@ -68,8 +74,7 @@ def test_few_checks_shrink_a_doubtful_correction_but_not_a_clear_one(noisy):
     model, check = noisy(80, 0).nir.pls("amount"), noisy(4, 2)
     exact = check.assign_coords(amount=("sample", model.predict(check).values + 0.01 * (-1) ** np.arange(4)))
     small, middling, large = (
-        model.adjust(exact.assign_coords(amount=exact.amount + bias)).correction[0, 0]
-        for bias in (0.2, 0.5, 5)
+        correction(model.adjust(exact.assign_coords(amount=exact.amount + bias)))[0] for bias in (0.2, 0.5, 5)
     )
     assert small == 0 and middling == pytest.approx(0.5 - model.cv.sep**2 / 4 / 0.5) and 4.95 < large < 5
 

@@ -6,6 +6,7 @@ import xarray as xr
 
 import nirx
 from nirx import NirxError
+from nirx.models.model import inside
 from nirx.plots.evaluations import any_evaluation
 
 BOTH = ["amount", "other"]
@@ -42,7 +43,7 @@ def test_each_target_is_as_good_as_alone(gappy, fit, tmp_path):
     for name in BOTH:
         alone = fit(cal, name)
         assert found.rmsep.sel(target=name) == pytest.approx(alone.evaluate(test).rmsep, rel=0.02)
-        if model.scheme is not None:
+        if inside(model).scheme is not None:
             assert model.cv.rmsep.sel(target=name) == pytest.approx(alone.cv.rmsep, rel=0.02)
 
 

@@ -6,6 +6,7 @@ from scipy.stats import binom
 
 import nirx
 from nirx import NirxWarning, Recipe
+from nirx.models.model import inside
 from nirx.models.overlap import twins_within
 from nirx.numerics.twins import CHANCE, beyond_chance
 
@@ -68,14 +69,14 @@ def test_no_alarm_on_real_sets(real, name, verb, target):
         cal, test = real(name).nir.split(method)
         model = getattr(cal.nir.snv().nir, verb)(target, 2, cv=None)
         assert not model.evaluate(test).n_overlapping
-        assert not twins_within(model.training).any()
+        assert not twins_within(inside(model).training).any()
 
 
 def test_a_calibration_set_shows_its_own_twins(mixtures):
     scans = mixtures(replicates=2)
     nameless = scans.drop_vars("specimen").assign_coords(sample=np.arange(80))
-    assert twins_within(nameless.nir.pls("amount", 3).training).mean() > 0.9
-    assert not twins_within(scans.nir.pls("amount", 3).training).any()
+    assert twins_within(inside(nameless.nir.pls("amount", 3)).training).mean() > 0.9
+    assert not twins_within(inside(scans.nir.pls("amount", 3)).training).any()
 
 
 def test_a_model_without_its_spectra_still_evaluates(meat, tmp_path):

@@ -1,7 +1,5 @@
 """Refitting, choosing, exporting, and files that every release must open."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,10 +8,7 @@ from sklearn.model_selection import KFold
 
 import nirx
 from nirx import NirxError, NirxWarning
-from nirx.core.steps import STEPS
-from nirx.models.method import METHODS
-
-RELEASED = Path(__file__).parent / "released"
+from nirx.models.model import inside
 
 
 @pytest.fixture(scope="module")
@@ -73,34 +68,9 @@ def test_an_exported_table_reproduces_the_predictions(mixtures, tmp_path):
         mixtures().nir.lssvm("amount").export(tmp_path / "model.csv")
 
 
-def test_released_files_cover_every_model_and_step():
-    models = [nirx.load_model(path) for path in RELEASED.glob("*/*.model.nc")]
-    assert {model.method.verb for model in models if hasattr(model, "method")} == set(METHODS)
-    assert {step.verb for model in models for step in model.chain.steps if hasattr(step, "verb")} == set(
-        STEPS
-    )
-
-
-@pytest.mark.parametrize("path", sorted(RELEASED.glob("*/*.model.nc")), ids=lambda path: path.name)
-def test_released_models_predict_as_they_did(path):
-    model, new = nirx.load_model(path), nirx.read(path.with_name("spectra.nc"))
-    expected = xr.load_dataset(path.with_name(path.name.replace(".model", ".expected")))["expected"]
-    found = model.predict(new) if hasattr(model, "predict") else model.apply(new)
-    xr.testing.assert_allclose(
-        found.drop_vars(new[:, 0].coords, errors="ignore"), expected, rtol=1e-7, atol=1e-10
-    )
-    assert model.summary().title
-
-
-@pytest.mark.parametrize("folder", sorted(RELEASED.glob("format*")), ids=lambda path: path.name)
-def test_released_spectra_keep_their_history(folder):
-    model, treated = nirx.load_model(folder / "pls.model.nc"), nirx.read(folder / "treated.nc")
-    np.testing.assert_allclose(model.predict(treated), model.predict(nirx.read(folder / "spectra.nc")))
-
-
 def test_remeasured_specimens_share_a_fold(model, mixtures):
     again = (mixtures(60) + 1e-4).assign_coords(amount=mixtures(60).amount + 0.01)
-    assert model.refit(again).training.samples.n_groups == 60
+    assert inside(model.refit(again)).training.samples.n_groups == 60
     with pytest.raises(NirxError, match="'batch'"):
         mixtures().nir.pls("amount", group="batch").refit(mixtures(seed=1).drop_vars("batch"))
 

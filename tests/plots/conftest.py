@@ -4,9 +4,9 @@ import holoviews as hv
 import numpy as np
 import pytest
 from bokeh import models as bokeh_models
+from sklearn.linear_model import Ridge
 
 import nirx
-from nirx.models.method import METHODS
 
 FEW = [nirx.Recipe(), nirx.Recipe().snv()]
 MODELS = {
@@ -19,6 +19,7 @@ MODELS = {
     "simca": lambda cal: cal.nir.simca("grade", cv=3),
     "optimize": lambda cal: cal.nir.optimize("fat", regions=2, pretreatments=FEW, cv=3).best,
     "calibrate": lambda cal: cal.nir.calibrate("grade", pretreatments=FEW, cv=3),
+    "fit": lambda cal: cal.nir.fit(Ridge(1e-4), "fat", cv=3),
 }
 
 
@@ -92,7 +93,7 @@ def fitted(cal):
     return cache(lambda verb: MODELS[verb](cal))
 
 
-@pytest.fixture(params=sorted(METHODS))
+@pytest.fixture(params=sorted(MODELS))
 def any_model(request, fitted):
     """A new method fails here until MODELS has a line for it."""
     return fitted(request.param)

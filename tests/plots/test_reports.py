@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import nirx
+from nirx.models.model import inside
 from nirx.plots import models, report, reports
 
 pytestmark = pytest.mark.filterwarnings("ignore::nirx.NirxWarning")  # Tecator repeats some spectra
@@ -63,7 +64,7 @@ def test_every_model_reports_from_its_file(any_model, graded, tmp_path, no_pictu
     any_model.save(tmp_path / "m.nc", spectra=spectra)
     report(nirx.load_model(tmp_path / "m.nc"), tmp_path / "r.html", graded[175:])
     page = Page(tmp_path / "r.html")
-    has_verdicts = any_model.target.names and any_model.scheme is not None
+    has_verdicts = any_model.targets and inside(any_model).scheme is not None
     assert ("verdict" in page.texts) == bool(has_verdicts)
     assert any("no verdicts" in text for text in page.texts) != bool(has_verdicts)
     assert any("saved without its spectra" in text for text in page.texts) != spectra

@@ -6,6 +6,7 @@ import pytest
 
 import nirx
 from nirx.core.results import Result
+from nirx.models.model import inside
 from nirx.plots import models, plot
 from nirx.plots.export import figure_of
 
@@ -37,7 +38,7 @@ def test_every_model_has_four_labelled_panels_also_without_its_spectra(any_model
     assert all(len(label) > 1 for panel in panels for label in panel.labels)
     model.save(tmp_path / "m.nc", spectra=False)
     bare = nirx.load_model(tmp_path / "m.nc")
-    assert len(bare.plot()) == (4 if model.target.names else 3)  # PCA loses its scores
+    assert len(bare.plot()) == (4 if model.targets else 3)  # PCA loses its scores
     for kind, view in models.views_of(bare).items():
         assert [chart.title for chart in view(bare)] == [
             chart.title for chart in models.views_of(model)[kind](model)
@@ -58,7 +59,7 @@ def test_the_surface_of_an_lssvm(cal, fitted, drawn):
 def test_simca_distances(fitted, drawn):
     model = fitted("simca")
     shown = drawn(model.plot("distances", classes=["rich", "lean"], color="fat"))
-    np.testing.assert_allclose(shown.points(), 1 - model.held_out.response[:, [2, 0]].T)
+    np.testing.assert_allclose(shown.points(), 1 - inside(model).held_out.response[:, [2, 0]].T)
     assert shown.labels == ("Distance to rich", "Distance to lean")
 
 

@@ -7,6 +7,7 @@ from sklearn.model_selection import cross_val_predict
 
 import nirx
 from nirx import NirxError
+from nirx.models.model import inside
 from nirx.selection import optimize
 
 
@@ -165,7 +166,7 @@ def test_calibrate_on_tecator(meat):
 def test_calibrate_averages_its_members(mixtures):
     da, new = mixtures(), mixtures(9, seed=1)
     model = da.nir.calibrate("amount", pretreatments=[nirx.Recipe().snv()], n_best=3)
-    members = model.fit.predictor.members
+    members = inside(model).fit.predictor.members
     by_hand = [da.nir.snv().nir.pls("amount", rule="min").predict(new)]
     for machine in (member.predictor for member in members if hasattr(member.predictor, "gamma")):
         scaled = np.ptp(machine.scale) > 0

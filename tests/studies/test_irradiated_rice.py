@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from nirx import NirxError, SimulatedSpectrometer
+from nirx.models.model import inside
 from nirx.studies import irradiated_rice as study
 from nirx.studies.irradiated_rice import paper, protocol, second_look
 
@@ -64,7 +65,7 @@ def test_takes_any_spectrometer():
             return self.inner.scan(specimen)[:, ::10]
 
     found = study.run(spectrometer=Handheld(), target="protein")
-    assert found.models["PLS", "protein", "spectra"].X.shape == (260, 71)
+    assert inside(found.models["PLS", "protein", "spectra"]).X.shape == (260, 71)
     assert found.to_dataframe()["simulated", "r"]["PLS"].item() > 0.8
 
 
@@ -82,7 +83,7 @@ def test_keeps_corn_of_three_instruments_together(corn):
     found = study.run(corn, target="protein", by="instrument", ranges=[(1500, 2400)])
     assert found["Table 4"]["computed", "n"].tolist() == [15, 15, 15]
     model = found.models["PLS", "protein", "spectra"]
-    assert (model.calibration.n_specimens, model.X.shape[1]) == (65, 451)
+    assert (model.calibration.n_specimens, inside(model).X.shape[1]) == (65, 451)
 
 
 def test_runs_on_tecator_with_missing_values(meat, says_simulated):

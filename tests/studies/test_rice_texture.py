@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from nirx import NirxError, SimulatedSpectrometer
+from nirx.models.model import inside
 from nirx.simulate import truth
 from nirx.studies import rice_texture as study
 from nirx.studies.rice_texture import paper, routes, second_look
@@ -57,7 +58,7 @@ def test_finds_nothing_without_the_effect():
 
 def test_takes_any_spectrometer():
     found = study.run(spectrometer=SimulatedSpectrometer("foss_6500"), target="hardness", **QUICK)
-    assert found.models["network", "hardness"].X.shape == (150, 701)
+    assert inside(found.models["network", "hardness"]).X.shape == (150, 701)
     assert not any("published" in table for table in found.tables.values())
 
 

@@ -51,7 +51,7 @@ def other_bands(
 
     def figures(model: Model) -> dict[str, float]:
         evaluation = model.evaluate(test)
-        return {"channels": model.X.shape[1], "r": evaluation.r, "RMSEP": evaluation.rmsep}
+        return {"channels": model.recipe.apply(test).shape[1], "r": evaluation.r, "RMSEP": evaluation.rmsep}
 
     def on_grid(recipe: Recipe) -> dict[str, float]:
         return figures(grid_search(cal, target, recipe, seed=seed)[1])

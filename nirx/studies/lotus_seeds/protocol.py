@@ -220,7 +220,7 @@ def add_models(
         model = report.models[key] = plsda(cal, target, recipe, seed, positive, group)
         evaluation = model.evaluate(test)
         shares = evaluation.to_dataframe().filter(["sensitivity", "specificity", "accuracy"]).iloc[0]
-        rows[key] = {"channels": model.X.shape[1], "rank": model.n_components} | shares.to_dict()
+        rows[key] = {"channels": model.loadings.shape[1], "rank": model.n_components} | shares.to_dict()
         rows[key] |= dict(zip(("95% from", "95% to"), evaluation.interval()))
         if key in DRAWN:
             panels.append(partial(evaluation.plot, "response", title=", ".join(key).replace("second", "2nd")))

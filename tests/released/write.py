@@ -1,11 +1,13 @@
 """Write a model of each kind, from simulated spectra, for every later release to open.
 
-Run it once for each new format version: python tests/models/released/write.py. Never replace a folder.
+Run it once for each new format version: python tests/released/write.py. Never replace a folder.
+`format1_extended` has the parts that format 1 gained after its release.
 """
 
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
 import nirx
@@ -34,7 +36,20 @@ def main():
         plain.to_absorbance().to_wavenumber().to_wavelength().resample(8).emsc(cal[0].nir.resample(8))
     )
     every_step = every_step.baseline("poly").detrend(1).remove_offset().normalize().snv().center()
+    rich = cal.assign_coords(
+        {
+            "time": ("sample", pd.date_range("2026-01-01", periods=24, freq="h")),
+            "lot/day": ("sample", np.array(["x", None, "é"] * 8, object)),
+            "checked": ("sample", np.arange(24) % 2 == 0),
+            "batch": ("sample", np.arange(24) % 4),
+            "grade": ("sample", np.array(["l", "m", "h"])[np.digitize(cal.a, (0.47, 0.73))]),
+        }
+    ).nir.exclude(["0-3"], reason="spilt")
+    gaps = cal.assign_coords(b=cal.b.where(np.arange(24) % 5 > 0))
     things = {
+        "metadata": rich.nir.msc(cal[0].values).nir.plsda("grade", group="batch", cv=4),
+        "gaps": gaps.nir.snv().nir.pls(["a", "b"]),
+        "bare_pls": cal.nir.snv().nir.pls("a"),
         "pls": cal.nir.savgol(5).nir.msc().nir.pls(["a", "b"], cv="loo"),
         "steps": cal.nir.pls("a", cv="venetian", recipe=every_step.select_bands((1110, 1300))),
         "selectors": cal.nir.pls(
@@ -52,8 +67,9 @@ def main():
     }
     new.nir.write(folder / "spectra.nc")
     things["pls"].recipe.apply(new).nir.write(folder / "treated.nc")
+    things["pls"].recipe.apply(new).nir.write(folder / "treated.csv")
     for name, thing in things.items():
-        thing.save(folder / f"{name}.model.nc")
+        thing.save(folder / f"{name}.model.nc", **({"spectra": False} if name.startswith("bare") else {}))
         found = thing.apply(new) if name == "transfer" else thing.predict(new)
         found.drop_vars(new[:, 0].coords, errors="ignore").rename("expected").to_netcdf(
             folder / f"{name}.expected.nc"
