@@ -25,6 +25,10 @@ DELIMITERS = ("\t", ";", "|", " ", ",")  # in a tie, a comma is more likely a de
 INNER_DELIMITER, INNER_NEWLINE = "\x01", "\x02"  # stand in for those inside a quoted cell
 BLOCK = 200_000  # numbers that are converted at once; they fit the cache
 SAMPLED_LINES, SAMPLED_CHARACTERS = 12, 600
+# Before 3.1, pandas loses a number's last digit unless told not to. Since then, telling it is deprecated.
+ALL_DIGITS = (
+    {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
+)
 
 
 @dataclass
@@ -126,6 +130,7 @@ class Grid:
                 decimal=self.decimal,
                 quoting=csv.QUOTE_NONE,
                 skip_blank_lines=False,
+                **ALL_DIGITS,
             )
             return column.to_numpy().reshape(len(texts), texts[0].count(self.delimiter) + 1)
         except ValueError:  # cell by cell, which knows more spellings and can name the one at fault

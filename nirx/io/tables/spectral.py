@@ -12,7 +12,7 @@ from nirx.io.content import decoded
 from nirx.io.scans import Options, Scans, check_size
 from nirx.io.tables.columns import in_columns
 from nirx.io.tables.exports import export_in, read_export
-from nirx.io.tables.grid import Grid, text_grid
+from nirx.io.tables.grid import ALL_DIGITS, Grid, text_grid
 from nirx.io.tables.layout import Header, is_in_range
 from nirx.io.tables.matrix import in_matrix
 from nirx.io.tables.readings import find_axis
@@ -69,6 +69,7 @@ def clean_table(path: Path, options: Options) -> Scans:
             names=range(width),
             converters=dict.fromkeys(others, str),  # with dtype=, pandas makes a Series of every column
             na_filter=False,
+            **ALL_DIGITS,
         )
     values = table.iloc[:, channels[0] : channels[-1] + 1].to_numpy()
     fields = [(header.cells[column], preview.cleaned(table[column].tolist())) for column in others]
