@@ -1,10 +1,9 @@
 """More lines for a text table, in the separator, decimal mark and encoding that it was last saved with."""
 
 import csv
-import re
+from collections.abc import Iterable
 from io import StringIO
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -13,7 +12,7 @@ from nirx.io.appending.headings import header_among, places_in
 from nirx.io.content import ENCODINGS, read_text
 from nirx.io.tables.cells import ALWAYS_TEXT, as_text, escaped
 from nirx.io.tables.grid import text_grid
-from nirx.io.tables.plain import MOST_TITLE_ROWS
+from nirx.io.tables.plain import MOST_TITLE_ROWS, quoting_of
 
 BYTE_ORDER_MARK = "\ufeff"
 
@@ -37,7 +36,7 @@ class TextTable:
         encoding = from_bytes(content, cp_isolation=ENCODINGS, threshold=float("inf"))[0].encoding
         text = content.decode(encoding)
         end = next(end for end in ("\r\n", "\n", "\r", "") if end in text) or "\n"
-        added = "".join(self.line(row) + end for row in rows.to_numpy(object))
+        added = "".join(self.line(row, end) for row in rows.to_numpy(object))
         if content.isascii() and encoding == "utf_8" and not added.isascii():
             text = BYTE_ORDER_MARK + text  # by this Excel knows UTF-8
         try:
@@ -48,17 +47,14 @@ class TextTable:
                 Remedy("Save it as “CSV UTF-8”"),
             ) from error
 
-    def line(self, values: Any) -> str:
-        cells = [""] * self.width
+    def line(self, values: Iterable[object], end: str) -> str:
+        cells, line = [""] * self.width, StringIO()
         for name, place, value in zip(self.columns, self.places, values):
-            cells[place] = self.cell(value, keep_as_text=name not in ALWAYS_TEXT)
-        return self.grid.delimiter.join(cells)
-
-    def cell(self, value: Any, keep_as_text: bool) -> str:
-        if isinstance(value, str):
-            text = escaped(value, keep_as_text)
-        else:
-            text = as_text(value).replace(".", self.grid.decimal)
-        # Any separator is quoted, as a spreadsheet that splits there could find a formula after it.
-        needs_quotes = self.grid.delimiter in text or re.search('[;|\t"\r\n]', text)
-        return '"{}"'.format(text.replace('"', '""')) if needs_quotes else text
+            if isinstance(value, str):
+                cells[place] = escaped(value, keep_as_text=name not in ALWAYS_TEXT)
+            else:
+                cells[place] = as_text(value).replace(".", self.grid.decimal)
+        csv.writer(
+            line, delimiter=self.grid.delimiter, lineterminator=end, quoting=quoting_of(cells)
+        ).writerow(cells)
+        return line.getvalue()

@@ -151,7 +151,10 @@ class Grid:
 
 
 def unquoted(text: str, delimiter: str) -> str:
-    """The text with its quotes removed, so that each delimiter and newline left is a real one."""
+    """The text with its quotes removed, so that each delimiter and newline left is a real one.
+
+    Not `csv.reader`, which takes all the rows after a stray quote for one cell, and makes a string of each number.
+    """
     if '"' not in text:
         return text
 

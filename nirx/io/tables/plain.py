@@ -3,6 +3,7 @@
 import csv
 import re
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
@@ -107,8 +108,12 @@ def write_text(table: pd.DataFrame, path: Path, delimiter: str) -> None:
             ]
             table.isetitem(position, pd.array(safe, dtype=object))
             texts += safe
-    # Excel splits at semicolons in much of the world, where an unquoted one could start a formula.
-    quoting = csv.QUOTE_NONNUMERIC if re.search(r"[;|\t]", "".join(texts)) else csv.QUOTE_MINIMAL
+    quoting = quoting_of(texts)
     headings = [escaped(str(name)) for name in table.columns]
     # By the byte-order mark Excel knows UTF-8.
     table.to_csv(path, sep=delimiter, header=headings, index=False, encoding="utf-8-sig", quoting=quoting)
+
+
+def quoting_of(texts: list[str]) -> Literal[0, 2]:
+    """Excel splits at semicolons in much of the world, where an unquoted one could start a formula."""
+    return csv.QUOTE_NONNUMERIC if re.search(r"[;|\t\r\n]", "".join(texts)) else csv.QUOTE_MINIMAL
