@@ -10,7 +10,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from nirx.core.errors import Message, NirxError, NirxWarning, Remedy, listing, warn
 from nirx.io.content import NAME_THE_ENCODING
@@ -142,7 +141,9 @@ def reworded(change: Callable[[str], str]) -> Iterator[None]:
     except NirxError as error:
         raise changed(error) from error.__cause__
     finally:
-        given: dict[Any, Any] = {}  # so that what many members warn of is shown once
+        given: dict[
+            str | tuple[str, type[Warning], int], int
+        ] = {}  # so that what many members warn of is shown once
         for one in caught:
             message = changed(one.message) if isinstance(one.message, NirxWarning) else one.message
             warnings.warn_explicit(message, one.category, one.filename, one.lineno, registry=given)

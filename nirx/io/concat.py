@@ -25,14 +25,29 @@ def concat(parts: Sequence[xr.DataArray], same_ids: bool | None = None) -> xr.Da
     """Join the rows of several sets of spectra, with the axis ascending.
 
     Axes are matched as for a prediction, and a shared preprocessing is kept. Parts with another grid, signal
-    or preprocessing are refused. `same_ids` says whether an id in several parts is one specimen. By default it
-    is, unless their metadata disagree, or the ids are bare numbers that no measured value confirms.
+    or preprocessing are refused.
 
+    Parameters
+    ----------
+    parts : sequence of xarray.DataArray
+        Tables of spectra, or single spectra.
+    same_ids : bool, optional
+        Whether an id in several parts is one specimen. By default it is, unless their metadata disagree, or the
+        ids are bare numbers that no measured value confirms.
+
+    Returns
+    -------
+    xarray.DataArray
+        All the rows in the order given, under unique labels. A coordinate that a part lacks is missing in its rows.
+
+    Examples
+    --------
     >>> import nirx
     >>> a = nirx.spectra([[1, 2]], wavelength=[900, 902], sample=["a"])
     >>> b = nirx.spectra([[4, 3]], wavelength=[902.0001, 900.0001], sample=["b"])
-    >>> nirx.concat([a, b]).values.tolist()
-    [[1, 2], [3, 4]]
+    >>> both = nirx.concat([a, b])
+    >>> both.sample.values.tolist(), both.values.tolist()
+    (['a', 'b'], [[1, 2], [3, 4]])
     """
     if isinstance(parts, xr.DataArray) or not (parts := list(parts)):
         raise NirxError("Give a list of spectra, such as nirx.concat([a, b]).")

@@ -2,9 +2,9 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from nirx.core.errors import NirxError
 from nirx.io.content import read_text
 from nirx.io.instruments.jcamp_numbers import DECIMAL_COMMA
 from nirx.io.labels import unit_implied, unit_in
-from nirx.io.scans import Options, Scans, check_size, damaged
+from nirx.io.scans import Index, Options, Scans, check_size, damaged
 from nirx.io.variables.readings import in_labels
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy
 
 DATA_SUFFIXES = ("", ".img", ".dat", ".raw", ".bin", ".sli", ".hyspex", ".float", ".bsq", ".bil", ".bip")
 STORAGE_ORDER = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}  # of y, x and the axis
@@ -42,7 +42,7 @@ class Cube:
     def dtype(self) -> np.dtype:
         return np.result_type(self.stored_type, np.float32)
 
-    def __getitem__(self, index: Any) -> Array:
+    def __getitem__(self, index: Index) -> Array:
         shape = tuple(self.shape[dim] for dim in self.order)
         stored = np.memmap(self.path, self.stored_type, "r", self.offset, shape)
         values = np.array(stored.transpose(np.argsort(self.order).tolist())[index], self.dtype, order="C")
@@ -157,8 +157,8 @@ def scaling(header: Header, n_bands: int) -> tuple[Array, Array, str | None]:
     is_full_scale = "bit depth" in header and scale + 1 in 2 ** np.arange(8, 17)
     signal = "reflectance" if "reflectance scale factor" in header and not is_full_scale else None
     for kind in ("data", "data reflectance"):
-        gain, shift = (numbers(header, f"{kind} {part} values", n_bands) for part in ("gain", "offset"))
-        gain, shift = np.ones(1) if gain is None else gain, np.zeros(1) if shift is None else shift
+        gains, shifts = (numbers(header, f"{kind} {part} values", n_bands) for part in ("gain", "offset"))
+        gain, shift = np.ones(1) if gains is None else gains, np.zeros(1) if shifts is None else shifts
         if (gain != 1).any() or shift.any():
             if kind == "data reflectance":
                 return gain, shift, "reflectance"
@@ -189,11 +189,11 @@ def is_from_interferometer(x: Array) -> bool:
     return bool(np.allclose(x / step, np.round(x / step), 0, 0.02) and abs(step - round(step, 2)) > 1e-5)
 
 
-def loaded(cube: Cube, options: Options) -> Any:
+def loaded(cube: Cube, options: Options) -> MaybeLazy:
     if options.chunks is None:
         check_size(math.prod(cube.shape) * cube.dtype.itemsize)
         return cube[...]
     # The axis has no name yet, so any of its names may size it.
-    named = [name for name in UNITS if isinstance(options.chunks, dict) and name in options.chunks]
+    named = [name for name in UNITS if isinstance(options.chunks, Mapping) and name in options.chunks]
     axis = named[0] if named else "channel"
     return options.lazy(cube, ("y", "x", axis), axis)

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -98,7 +97,7 @@ def same_chain(first: Chain, second: Chain) -> bool:
     return same(first.axis, second.axis) and all(a.same_effect(b) for a, b in zip(first.steps, second.steps))
 
 
-def groups_listed(groups: dict[Any, list[Part]]) -> str:
+def groups_listed(groups: dict[str, list[Part]]) -> str:
     lines = [
         f"\n  {key}: {listing(dict.fromkeys(part.path.name for part in members), most=4)}"
         for key, members in list(groups.items())[:12]
@@ -146,7 +145,7 @@ def common_signal(parts: list[Part]) -> str | None:
     return next(iter(groups), None)
 
 
-def common_attrs(parts: list[Part]) -> dict[Hashable, Any]:
+def common_attrs(parts: list[Part]) -> dict[Hashable, object]:
     """What all the files agree on, and the kept attrs that any of them has."""
     first, *others = every = [part.past.attrs for part in parts]
     attrs = {

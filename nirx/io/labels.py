@@ -2,9 +2,10 @@
 
 import re
 from datetime import datetime, timedelta
-from typing import Any
 
 import numpy as np
+
+from nirx.numerics.arrays import Array
 
 UNIT_WORDS = {
     "cm-1": r"cm\s*[\^._]?\s*[({]?[-−⁻.]?[1¹]|1\s*/\s*cm|per.cm",
@@ -38,7 +39,7 @@ def unit_in(text: str) -> str | None:
     return units[0] if len(units) == 1 else None
 
 
-def unit_implied(text: str, x: Any) -> str | None:
+def unit_implied(text: str, x: Array) -> str | None:
     """The unit behind a bare "wavelength" or "wavenumber". People call any axis a wavelength."""
     if re.search(r"wave.?number|wellenzahl", text, re.IGNORECASE):
         return "cm-1"
@@ -59,7 +60,7 @@ def signal_in(text: str) -> str | None:
     return f"{kinds[0]}_percent" if percent else kinds[0]
 
 
-def with_scale(signal: str | None, values: Any) -> str | None:
+def with_scale(signal: str | None, values: Array) -> str | None:
     """Files write "transmittance" over percent and fractions alike, so the values must tell which."""
     if signal not in ("reflectance", "transmittance"):
         return signal
@@ -68,11 +69,13 @@ def with_scale(signal: str | None, values: Any) -> str | None:
     return f"{signal}_percent" if finite.size and np.mean(finite > HIGHEST_FRACTION) > 0.1 else signal
 
 
-def moment(*fields: int) -> datetime | None:
-    """A time from year, month, day and so on. A clock that was never set gives None."""
+def moment(
+    year: int, month: int, day: int, hour: int = 0, minute: int = 0, second: int = 0
+) -> datetime | None:
+    """A clock that was never set gives None."""
     try:
-        return datetime(*fields)  # type: ignore[arg-type]
-    except (ValueError, OverflowError, TypeError):
+        return datetime(year, month, day, hour, minute, second)
+    except (ValueError, OverflowError):
         return None
 
 

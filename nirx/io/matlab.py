@@ -1,10 +1,12 @@
 """MATLAB files, through SciPy or, in version 7.3, h5py. The DataSets of Eigenvector's PLS_Toolbox are known."""
 
+from __future__ import annotations
+
 import struct
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +16,9 @@ from nirx.io.scans import Options, Scans, check_size, damaged
 from nirx.io.variables.named import Name, Variable, dotted, text_array
 from nirx.io.variables.spectra import spectra_in
 from nirx.numerics.arrays import Array
+
+if TYPE_CHECKING:
+    import h5py
 
 HEADER, COMPRESSED = 128, 15
 HDF5_VERSION = (b"\0\2IM", b"\2\0MI")
@@ -34,7 +39,7 @@ def read(path: Path, options: Options) -> list[Scans]:
     return spectra_in(variables, options)
 
 
-def from_classic(path: Path) -> dict[str, Any]:
+def from_classic(path: Path) -> dict[str, object]:
     from scipy.io import loadmat
 
     check_variables(path.read_bytes())
@@ -58,17 +63,17 @@ def check_variables(data: bytes) -> None:
     check_size(total)
 
 
-def from_hdf5(path: Path) -> dict[str, Any]:
+def from_hdf5(path: Path) -> dict[str, object]:
     """The variables as SciPy gives those of older versions. HDF5 has the dimensions in reverse."""
     import h5py
 
     n_bytes = 0
 
-    def members(group: Any) -> dict[str, Any]:
+    def members(group: h5py.Group) -> dict[str, object]:
         own = (name for name in group if isinstance(group.get(name, getlink=True), h5py.HardLink))
         return {name: value_of(group[name]) for name in own if not name.startswith("#")}
 
-    def value_of(node: Any) -> Any:
+    def value_of(node: h5py.Group | h5py.Dataset) -> object:
         nonlocal n_bytes
         if isinstance(node, h5py.Group):
             return None if "MATLAB_sparse" in node.attrs else members(node)
@@ -92,7 +97,7 @@ def from_hdf5(path: Path) -> dict[str, Any]:
         return members(file)
 
 
-def variables_in(value: Any, name: Name) -> Iterator[tuple[Name, Variable | None]]:
+def variables_in(value: object, name: Name) -> Iterator[tuple[Name, Variable | None]]:
     """The fields of a struct count as variables. None stands for an object."""
     if isinstance(value, dict) and value.keys() >= {"data", "axisscale", "label"}:
         yield from data_set(value, name)
@@ -105,7 +110,7 @@ def variables_in(value: Any, name: Name) -> Iterator[tuple[Name, Variable | None
         yield name, Variable(array)
 
 
-def as_array(value: Any) -> Array | None:
+def as_array(value: object) -> Array | None:
     """An array of numbers or a vector of text, either of which may come in cells."""
     if not isinstance(value, np.ndarray | list) or not len(value):
         return None

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -15,9 +14,9 @@ from nirx.core.spectra import SIGNALS, numeric
 from nirx.io.formats import COUNTER_SUFFIX
 from nirx.io.labels import HIGHEST_NM, with_scale
 from nirx.io.past import Past
-from nirx.io.scans import Options, Scans, check_size, damaged
+from nirx.io.scans import Metadata, Options, Scans, check_size, damaged
 from nirx.io.tables.record import pasts_in
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy
 
 AXIS_NAMES = {unit: name for name, unit in UNITS.items() if unit}
 
@@ -27,7 +26,7 @@ class Part:
     """Spectra of one file, ready to be joined with others."""
 
     path: Path
-    values: Any
+    values: MaybeLazy
     axis: Axis
     columns: dict[str, Array]
     origin: Path  # ids mean the same within one origin: a file, or the replicates that share a name
@@ -51,7 +50,11 @@ def parts_of(path: Path, format_name: str, content: list[Scans], options: Option
     for scans in content:
         values, axis = ascending(scans, options)
         if values.ndim == 3:
-            return [Part(path, values, axis, scans.columns, path)]
+            return [
+                Part(
+                    path, values, axis, {key: np.asarray(image) for key, image in scans.columns.items()}, path
+                )
+            ]
         columns = {key: as_column(given, len(values)) for key, given in scans.columns.items()}
         columns = {key: column for key, column in columns.items() if column.size}
         numbers = np.arange(done + 1, done + len(values) + 1).astype(str)
@@ -77,7 +80,7 @@ def parts_of(path: Path, format_name: str, content: list[Scans], options: Option
     return parts
 
 
-def as_table(values: Any) -> Any:
+def as_table(values: MaybeLazy) -> MaybeLazy:
     values = numeric(values)
     if not values.size:
         raise NirxError("It holds no spectra. Copy or export it again.")
@@ -87,7 +90,7 @@ def as_table(values: Any) -> Any:
     return np.require(np.atleast_2d(values), float, "W")
 
 
-def as_column(given: Any, length: int) -> Array:
+def as_column(given: Metadata, length: int) -> Array:
     """One value for each spectrum, or an empty array if the file states nothing."""
     if isinstance(given, np.ndarray):
         return given
@@ -97,7 +100,7 @@ def as_column(given: Any, length: int) -> Array:
     return np.array(items, "datetime64[us]" if any(isinstance(item, datetime) for item in items) else None)
 
 
-def ascending(scans: Scans, options: Options) -> tuple[Any, Axis]:
+def ascending(scans: Scans, options: Options) -> tuple[MaybeLazy, Axis]:
     values, unit = scans.values, scans.unit
     if scans.x is None:
         if options.unit:

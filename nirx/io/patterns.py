@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -35,7 +34,9 @@ def name_pattern(pattern: str | re.Pattern[str]) -> re.Pattern[str]:
     return compiled
 
 
-def fields_of(given: str | re.Pattern[str], files: list[Path], ids: list[Array]) -> list[dict[str, Any]]:
+def fields_of(
+    given: str | re.Pattern[str], files: list[Path], ids: list[Array]
+) -> list[dict[str, Array | np.generic]]:
     """For each file, what its name says, or else what each of the ids in it says.
 
     A field is a number if it is one in every name.
@@ -63,11 +64,13 @@ def fields_of(given: str | re.Pattern[str], files: list[Path], ids: list[Array])
     ]
 
 
-def columns_of(matches: list[Any], pattern: re.Pattern[str]) -> dict[str, Array]:
-    return typed_columns({name: [match[name] or "" for match in matches] for name in pattern.groupindex})
+def columns_of(matches: list[re.Match[str] | None], pattern: re.Pattern[str]) -> dict[str, Array]:
+    return typed_columns(
+        {name: [match[name] or "" for match in matches if match] for name in pattern.groupindex}
+    )
 
 
-def n_repeated(matches: list[Any]) -> int:
+def n_repeated(matches: list[re.Match[str] | None]) -> int:
     """How many specimens these names make of more than one row."""
-    counts = Counter(match.groupdict().get("specimen") for match in matches)
+    counts = Counter(match.groupdict().get("specimen") for match in matches if match)
     return sum(count > 1 for count in counts.values())

@@ -165,7 +165,7 @@ class Walker:
         rows = [cell for cell in cells if cell is not None and cell.is_numeric and cell.values.ndim == 1]
         if not rows or len(rows) < len(cells) or len({row.values.shape for row in rows}) > 1:
             return None
-        is_shared = all(np.array_equal(row.rows, rows[0].rows) for row in rows)
+        is_shared = len({None if row.rows is None else tuple(row.rows.tolist()) for row in rows}) == 1
         return Variable(np.array([row.values for row in rows]), None, rows[0].rows) if is_shared else None
 
     def variable(self, node: RObject) -> Variable | None:

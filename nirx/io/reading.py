@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -26,12 +26,29 @@ from nirx.io.paths import Paths, found, sheet_path
 from nirx.io.patterns import fields_of
 from nirx.io.references import report_conflicts
 from nirx.io.replicates import with_replicates
-from nirx.io.resampling import on_one_grid, saved_on_grid
-from nirx.io.scans import Options, check_size, naming
+from nirx.io.resampling import NewGrid, on_one_grid, saved_on_grid
+from nirx.io.scans import Chunks, Options, check_size, naming
 from nirx.io.sheets import Sheet
+
+type Signal = Literal[
+    "absorbance",
+    "reflectance",
+    "reflectance_percent",
+    "transmittance",
+    "transmittance_percent",
+    "kubelka_munk",
+    "single_beam",
+    "counts",
+]
 
 FEW_FILES = 100  # these are read before a progress bar is of use
 MOST_FAULTS = 10
+CHOICES: dict[str, Collection[str]] = {
+    "unit": AXIS_NAMES,
+    "signal": SIGNALS,
+    "layout": ("rows", "columns"),
+    "decimal": (".", ","),
+}
 RESAMPLE = Remedy(
     "To read them together, interpolate them onto one grid", argument="resample", values=(True,)
 )
@@ -39,55 +56,95 @@ RESAMPLE = Remedy(
 
 def read(
     path: Paths,
-    unit: str | None = None,
-    signal: str | None = None,
+    unit: Literal["nm", "cm-1"] | None = None,
+    signal: Signal | None = None,
     references: PathLike | pd.DataFrame | None = None,
     *,
     pattern: str | re.Pattern[str] | None = None,
     same_ids: bool = False,
-    resample: Any = None,
+    resample: NewGrid | None = None,
     id_column: str | None = None,
     sheet: str | int | None = None,
-    layout: str | None = None,
-    decimal: str | None = None,
+    layout: Literal["rows", "columns"] | None = None,
+    decimal: Literal[".", ","] | None = None,
     encoding: str | None = None,
     block: str | int | None = None,
     variable: str | None = None,
-    chunks: Any = None,
+    chunks: Chunks | None = None,
 ) -> xr.DataArray:
-    """Read the spectra in a file, a folder, a zip archive, a glob or a list, with the axis ascending.
+    r"""Read the spectra in a file, a folder, a zip archive, a glob or a list, with the axis ascending.
 
     Most files need only the path. If one leaves something open, the error names the argument to add.
 
     Parameters
     ----------
-    unit, signal
-        "nm" or "cm-1", and a kind such as "absorbance", for files that do not state them.
-    references
-        A table of laboratory values (a file or a DataFrame), joined by sample id, by id and replicate, or
-        by file name. Duplicate determinations are averaged, and their pooled SD is kept for `validate`.
-    pattern
+    path : path or iterable of paths
+        What to read. A folder stands for its files of spectra, and `"scans/**/*.spc"` enters subfolders.
+    unit : {"nm", "cm-1"}, optional
+        The unit of the axis, for files that do not state it.
+    signal : str, optional
+        What the values are, for files that do not state it: "absorbance", "reflectance", "reflectance_percent",
+        "transmittance", "transmittance_percent", "kubelka_munk", "single_beam" or "counts".
+    references : path or pandas.DataFrame, optional
+        A table of laboratory values, joined by sample id, by id and replicate, or by file name.
+        Duplicate determinations are averaged, and their pooled SD is kept for `validate`.
+    pattern : str or re.Pattern, optional
         Takes coordinates from file names or from a table's ids, such as "{variety}_{specimen}_{replicate}".
         Without it, ids such as M001_1 and M001_2 are one specimen only if values and spectra confirm it.
-    same_ids
-        An id that occurs in several files is one specimen. By default it is not.
-    resample
+    same_ids : bool, default False
+        Whether an id that occurs in several files is one specimen.
+    resample : bool, model, xarray.DataArray, array_like or float, optional
         Interpolates files whose axes differ. True takes the grid that most spectra have, as far as all cover it;
         or give a model, other spectra, positions or a step size. The result counts as raw.
-    id_column, sheet
-        The column of ids and the sheet, in the spectra or in the references.
-    layout, decimal, encoding
-        For tables: a spectrum in "rows" or "columns"; "." or ","; a code page such as "gbk".
-        With `layout`, a matrix needs no axis.
-    block, variable
-        Which spectrum of a file that has several signals, such as "dark"; which array of a MATLAB, R or netCDF file.
-    chunks
-        Leave a netCDF or ENVI file on disk, as a dask array with these chunks, such as "auto".
+    id_column : str, optional
+        The heading of the ids, in the spectra or in the references.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by position from 0, for the spectra or for the references.
+    layout : {"rows", "columns"}, optional
+        Whether a table has a spectrum in each row or in each column. With it, a matrix needs no axis.
+    decimal : {".", ","}, optional
+        The decimal mark of a table.
+    encoding : str, optional
+        The code page of text, such as "gbk".
+    block : str or int, optional
+        Which spectra of a file that has several: a kind such as "dark", or a number from 1.
+    variable : str, optional
+        Which array of a MATLAB, R or netCDF file.
+    chunks : int, str, sequence or mapping, optional
+        Leaves a netCDF or ENVI file on disk, as a dask array with these chunks, such as "auto" or `{"y": 100}`.
+
+    Returns
+    -------
+    xarray.DataArray
+        Spectra over `sample` (for an image, `y` and `x`) and one of `wavelength`, `wavenumber` or, if the unit is
+        unknown, `channel`. Metadata and reference values are coordinates along `sample`.
+
+    Raises
+    ------
+    NirxError
+        If a file is damaged or leaves something open, or if the files do not fit together.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> import pandas as pd
+    >>> import nirx
+    >>> lab = pd.DataFrame({"id": ["pork", "beef"], "fat": [22.5, 8.1]})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = Path(folder, "meat.csv")
+    ...     _ = file.write_text("id,900,902,904\nbeef,0.41,0.43,0.42\npork,0.52,0.55,0.53")
+    ...     meat = nirx.read(file, unit="nm", references=lab)
+    >>> dict(meat.sizes)
+    {'sample': 2, 'wavelength': 3}
+    >>> meat.sel(sample="pork").values.tolist()
+    [0.52, 0.55, 0.53]
+    >>> meat.fat.values.tolist()
+    [8.1, 22.5]
     """
-    choices = {"unit": AXIS_NAMES, "signal": SIGNALS, "layout": ("rows", "columns"), "decimal": (".", ",")}
-    for (name, allowed), value in zip(choices.items(), (unit, signal, layout, decimal)):
+    for (name, allowed), value in zip(CHOICES.items(), (unit, signal, layout, decimal)):
         if value is not None:
-            check_choice(name, value, allowed)  # type: ignore[arg-type]
+            check_choice(name, value, allowed)
     encoding, has_references = codec_name(encoding), references is not None
     options = Options(
         unit, signal, id_column, sheet, layout, decimal, encoding, block, variable, chunks, has_references

@@ -1,11 +1,13 @@
 """`read(resample=)`: files with different axes on one grid. The spectra stay raw, so it is not a step."""
 
+import math
 from collections import Counter
 from dataclasses import replace
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from nirx.core.axes import Axis
 from nirx.core.errors import NirxError, Remedy, warn
@@ -13,7 +15,7 @@ from nirx.core.history import read_chain
 from nirx.core.rows import Rows
 from nirx.io.parts import Part
 from nirx.io.scans import check_size, naming
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy
 from nirx.numerics.blocks import is_lazy
 from nirx.preprocessing import Resample
 
@@ -22,13 +24,23 @@ NOT_RAW = "It was preprocessed on another grid, and only raw spectra are resampl
 AFTERWARDS = Remedy("Read it by itself, and then change its grid", verb="da.nir.resample(to)")
 
 
-def on_one_grid(parts: list[Part], to: Any) -> list[Part]:
+class HasAxis(Protocol):
+    """Such as a model."""
+
+    @property
+    def axis(self) -> Axis: ...
+
+
+type NewGrid = HasAxis | xr.DataArray | ArrayLike  # the last covers True, a step size and positions
+
+
+def on_one_grid(parts: list[Part], to: NewGrid) -> list[Part]:
     """`to` is True for the grid that most spectra have, or what `da.nir.resample` takes."""
     step = None if to is True else Resample(to)
     own = step is None or not isinstance(step.to, Axis)
     grid = shared_grid(parts) if own else usual_grid(parts)
     grid = grid if step is None else step.axis_after(grid)
-    check_size(sum(8 * len(grid) * np.prod(p.values.shape[:-1]) for p in parts if not is_lazy(p.values)))
+    check_size(sum(8 * len(grid) * math.prod(p.values.shape[:-1]) for p in parts if not is_lazy(p.values)))
     result = []
     for part in parts:
         if not is_on(part.axis, grid):
@@ -40,7 +52,7 @@ def on_one_grid(parts: list[Part], to: Any) -> list[Part]:
     return result
 
 
-def saved_on_grid(spectra: xr.DataArray, to: Any) -> xr.DataArray:
+def saved_on_grid(spectra: xr.DataArray, to: NewGrid) -> xr.DataArray:
     """The same for one netCDF file that nirx wrote."""
     rows = Rows(spectra)
     if to is True or is_on(rows.axis, grid := Resample(to).axis_after(rows.axis)):
@@ -83,7 +95,7 @@ def shared_grid(parts: list[Part]) -> Axis:
     return shared
 
 
-def interpolated(values: Any, axis: Axis, grid: Axis) -> Any:
+def interpolated(values: MaybeLazy, axis: Axis, grid: Axis) -> MaybeLazy:
     """A missing value spoils only the channels that are computed from it."""
     if axis.name in (grid.name, "channel") and (channels := axis.find(grid)) is not None:
         return values[..., channels]
@@ -97,7 +109,7 @@ def interpolated(values: Any, axis: Axis, grid: Axis) -> Any:
             result[np.abs(kernel(missing.astype(float))) > 1e-12] = np.nan
         return result.reshape(*X.shape[:-1], len(grid))
 
-    if not is_lazy(values):
+    if isinstance(values, np.ndarray):
         return block(values)
     chunks, meta = (*values.chunks[:-1], (len(grid),)), np.empty((0,) * values.ndim)
     return values.rechunk({-1: -1}).map_blocks(block, chunks=chunks, meta=meta)

@@ -2,22 +2,42 @@
 
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from gzip import BadGzipFile
 from pathlib import Path
-from typing import Any
+from types import EllipsisType
+from typing import Protocol
 from zipfile import BadZipFile
 
 import numpy as np
 
 from nirx.core.errors import NirxError, Remedy, counted, listing
-from nirx.numerics.arrays import Array
+from nirx.numerics.arrays import Array, MaybeLazy
 
 SIZE_LIMIT = 10**9  # bytes that one call loads, counted on disk and again in memory
 EXTRAS = {"pyarrow": "parquet", "dask": "dask"}  # by the package that each installs
 DAMAGE = (EOFError, struct.error, zlib.error, BadGzipFile, BadZipFile)
+
+type ChunkSize = int | str | tuple[int, ...]  # along one dimension, in any of dask's forms
+type Chunks = int | str | Sequence[ChunkSize] | Mapping[str, ChunkSize]
+type Index = EllipsisType | tuple[int | slice, ...]
+type Detail = str | float | datetime | None
+type Metadata = Array | Sequence[Detail] | Detail  # one value a spectrum, or one for all
+
+
+class Stored(Protocol):
+    """An array on disk, of which dask reads a slice at a time."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def ndim(self) -> int: ...
+    @property
+    def dtype(self) -> np.dtype: ...
+    def __getitem__(self, index: Index) -> Array: ...
 
 
 @dataclass(frozen=True)
@@ -33,12 +53,12 @@ class Options:
     encoding: str | None = None
     block: str | int | None = None
     variable: str | None = None
-    chunks: Any = None
+    chunks: Chunks | None = None
     has_references: bool = False  # then `id_column` and `sheet` may be meant for those alone
     sheet_of_spectra: bool = False  # the references are in the same workbook, on the other sheet
 
-    def lazy(self, on_disk: Any, dims: Sequence[Any], axis: str) -> Any:
-        """A dask array with these chunks, over anything that has a shape and can be sliced."""
+    def lazy(self, on_disk: Stored, dims: Sequence[Hashable], axis: str) -> MaybeLazy:
+        """A dask array with these chunks."""
         import dask.array
 
         chunks, meta = self.chunks_along(dims, axis), np.empty((0,) * len(dims), on_disk.dtype)
@@ -47,26 +67,26 @@ class Options:
         except (TypeError, ValueError) as error:
             raise NirxError(f"chunks={self.chunks!r} is not valid. Try 'auto', or {{'y': 100}}.") from error
 
-    def chunks_along(self, dims: Sequence[Any], axis: str) -> dict[Any, Any]:
+    def chunks_along(self, dims: Sequence[Hashable], axis: str) -> Mapping[Hashable, object]:
         """`chunks` for each dimension. Unless it is named, the spectral axis stays whole."""
         if isinstance(self.chunks, tuple | list):
             return dict.fromkeys(dims, -1) | dict(zip(dims, self.chunks))
-        if not isinstance(self.chunks, dict):
+        if not isinstance(self.chunks, Mapping):
             return dict.fromkeys(dims, self.chunks) | {axis: -1}
         if unknown := set(self.chunks) - set(dims):
             raise NirxError(f"chunks= names {listing(unknown)}, but the dimensions are {listing(dims)}.")
-        return dict.fromkeys(dims, "auto") | {axis: -1} | self.chunks
+        return dict.fromkeys(dims, "auto") | {axis: -1} | dict(self.chunks)
 
 
 @dataclass(frozen=True)
 class Scans:
     """Spectra on one axis, as a file holds them."""
 
-    values: Any  # one spectrum, a spectrum a row, or an image (y, x, axis)
+    values: MaybeLazy  # one spectrum, a spectrum a row, or an image (y, x, axis)
     x: Array | None  # None if the file only counts its channels
     unit: str | None = None  # if the file states it. Any but "nm", "um" or "cm-1" leaves the axis as channels
     signal: str | None = None
-    columns: dict[str, Any] = field(default_factory=dict)  # one value a spectrum, or one for all
+    columns: Mapping[str, Metadata] = field(default_factory=dict)
     past: dict[str, list[str]] = field(default_factory=dict)  # the cells in which nirx says what was done
 
 
@@ -106,7 +126,7 @@ def naming(path: Path) -> Iterator[None]:
         ) from error
 
 
-def choose[T](argument: str, wanted: Any, choices: dict[str, T]) -> T:
+def choose[T](argument: str, wanted: str | int | None, choices: dict[str, T]) -> T:
     """The sheet, block or variable that the user named, or else the only one."""
     if wanted is None and len(choices) == 1:
         return next(iter(choices.values()))

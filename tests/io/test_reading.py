@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import typing
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,17 @@ import pytest
 
 import nirx
 from nirx.io import SIZE_LIMIT, files_in
+from nirx.io.reading import CHOICES
 
 
 def scan(value=0.1, start=1100.0, signal="Absorbance"):
     return f"nm,{signal}\n{start},{value}\n{start + 2},0.2\n{start + 4},0.3\n"
+
+
+@pytest.mark.parametrize("argument", CHOICES)
+def test_the_types_offer_what_is_accepted(argument):
+    literal, _ = typing.get_args(typing.get_type_hints(nirx.read)[argument])
+    assert set(typing.get_args(getattr(literal, "__value__", literal))) == set(CHOICES[argument])
 
 
 def test_what_a_path_stands_for(save, tmp_path):

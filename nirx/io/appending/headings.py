@@ -1,19 +1,18 @@
 """Finding the columns of a table that may have been rearranged."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from nirx.core.errors import NirxError, Remedy, listing
 
 ANOTHER_FILE = Remedy("Name another file", argument="output")
 
 
-def header_among(rows: Iterable[Sequence[Any]], columns: list[str]) -> Sequence[Any]:
+def header_among(rows: Iterable[Sequence[object]], columns: list[str]) -> Sequence[object]:
     """The first of the rows that has the most of these headings."""
     return max(rows, key=lambda cells: len(set(columns).intersection(cells)), default=[])
 
 
-def places_in(header: Sequence[Any], columns: list[str]) -> list[int]:
+def places_in(header: Sequence[object], columns: list[str]) -> list[int]:
     """Where each column is. One that is absent may have been renamed, so its values have no sure place."""
     missing = [name for name in columns if name not in header]
     if 2 * len(missing) > len(columns):

@@ -5,12 +5,14 @@ as threaded comments, shapes and sparklines. So the rows go into the sheet's own
 parts that they do not concern are copied as they are.
 """
 
+from __future__ import annotations
+
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
@@ -20,10 +22,12 @@ from nirx.io.appending.headings import ANOTHER_FILE, header_among, places_in
 from nirx.io.tables.plain import MOST_TITLE_ROWS
 from nirx.io.tables.workbooks import MOST_ROWS, check_archive, write_workbook
 
+if TYPE_CHECKING:
+    from lxml.etree import _Element as Element
+
 BOOK = "xl/workbook.xml"
 OWN_SHEET, OWN_PART = "Sheet1", "xl/worksheets/sheet1.xml"  # as `write_workbook` names them
 type Parts = dict[str, bytes]
-type Element = Any
 
 
 class SheetTable:
@@ -107,7 +111,7 @@ def written(table: pd.DataFrame) -> Parts:
         return parts_of(path)
 
 
-def headers_of(path: Path, columns: list[str]) -> dict[str, Any]:
+def headers_of(path: Path, columns: list[str]) -> dict[str, Sequence[object]]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:

@@ -3,14 +3,13 @@
 import struct
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from nirx.core.errors import NirxError
 from nirx.io.content import array_at, text_in
 from nirx.io.labels import moment, unix_time
-from nirx.io.scans import Options, Scans, damaged
+from nirx.io.scans import Metadata, Options, Scans, damaged
 from nirx.numerics.arrays import Array
 
 HEADERS = 896
@@ -30,7 +29,7 @@ def read(path: Path, options: Options) -> list[Scans]:
     if len(records) != n_kept:
         raise damaged(f"it claims {n_kept} scans, but has {len(records)}")
     model, serial = text_in(data[130:151]), text_in(data[151:160])
-    columns: dict[str, Any] = {
+    columns: dict[str, Metadata] = {
         "sample": [text_in(name) for name in records["name"]],
         "instrument": f"{model.removeprefix('Unknown')} {serial if serial.strip('0-') else ''}".strip(),
         "time": [scan_time(int(date), int(seconds)) for date, seconds in records[["date", "seconds"]]],

@@ -4,14 +4,13 @@ import struct
 from datetime import datetime
 from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from nirx.core.errors import NirxError
 from nirx.io.content import array_at, text_in
 from nirx.io.labels import unix_time
-from nirx.io.scans import Options, Scans, choose, damaged
+from nirx.io.scans import Detail, Options, Scans, choose, damaged
 
 FLAT = b"L~S "
 FLAT_FIELDS_END = 0x2C4
@@ -54,7 +53,7 @@ def compound(data: bytes) -> list[Scans]:
         if "X-Data" in streams
         else first + step * np.arange(count)
     )
-    columns: dict[str, Any] = {}
+    columns: dict[str, Detail] = {}
     if "ModuleInfo" in streams:
         _, offset = counted_text(streams["ModuleInfo"], 4)
         columns["instrument"], _ = counted_text(streams["ModuleInfo"], offset + 4)

@@ -19,7 +19,7 @@ from nirx.io.instruments.jcamp_numbers import (
     with_either_mark,
 )
 from nirx.io.labels import signal_in, unit_in, year_first_time
-from nirx.io.scans import Options, Scans, check_size, chosen_spectra, damaged
+from nirx.io.scans import Detail, Options, Scans, check_size, chosen_spectra, damaged
 
 MOST_POINTS = 2_000_000  # beyond one for each character, which only repeat counts can give
 TABLES = ("XYDATA", "XYPOINTS", "DATATABLE")
@@ -64,7 +64,9 @@ def read(path: Path, options: Options) -> list[Scans]:
     found = [scans(spectrum, titled=len(spectra) > 1) for spectrum in spectra]
     if parts:  # their label is that of the program's display, and stands over the dark counts too
         return [replace(part, signal="counts") for part in found]
-    return [replace(one, columns=one.columns | values) for one, values in zip(found, laboratory(spectra))]
+    return [
+        replace(one, columns={**one.columns, **values}) for one, values in zip(found, laboratory(spectra))
+    ]
 
 
 def split_blocks(text: str) -> list[Block]:
@@ -161,7 +163,7 @@ def scans(spectrum: Records, titled: bool) -> Scans:
     else:
         raise NirxError(f"Its data has the form {form[:20]!r}. Export it as (X++(Y..Y)) or (XY..XY).")
     date = spectrum.get("LONGDATE") or f"{spectrum.get('DATE', '')} {spectrum.get('TIME', '')}"
-    columns: dict[str, object] = {
+    columns: dict[str, Detail] = {
         "instrument": spectrum.get("SPECTROMETERDATASYSTEM"),
         "time": year_first_time(date),
     }

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from nirx.io.content import array_at
-from nirx.io.scans import Options, Scans, check_size, chosen_spectra, damaged
+from nirx.io.scans import Detail, Options, Scans, check_size, chosen_spectra, damaged
 
 N_ENTRIES, SAVED_AT, DIRECTORY, ENTRY = 294, 296, 304, 16
 HEADER, VALUES, TITLE, INTERFEROGRAMS = 2, 3, 107, (102, 103)
@@ -34,7 +34,7 @@ def read(path: Path, options: Options) -> list[Scans]:
     for position in chosen_spectra(options.block, kinds):
         count, x_code, y_code, first, last = headers[position]
         title = blocks[TITLE][position][0] if is_group else 0
-        columns: dict[str, object] = {"time": time_at(data, title + TITLE_LENGTH if is_group else SAVED_AT)}
+        columns: dict[str, Detail] = {"time": time_at(data, title + TITLE_LENGTH if is_group else SAVED_AT)}
         if len(headers) > 1:
             columns["sample"] = title_in(data[title : title + TITLE_LENGTH])
         values = array_at(data, blocks[VALUES][position][0], "<f4", count)

@@ -1,14 +1,21 @@
 """Bruker OPUS, through brukeropus. A file has the result beside single beams and interferograms."""
 
+from __future__ import annotations
+
 import struct
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nirx.core.errors import NirxError, Remedy, listing
 from nirx.io.scans import Options, Scans, check_size, choose, damaged
+
+if TYPE_CHECKING:
+    from brukeropus.file.block import FileBlock
+
+type Pairs = dict[str, tuple[FileBlock, FileBlock]]  # each spectrum by its name, with its parameters
 
 # The results, in order of preference, by their names in brukeropus.
 RESULTS = {
@@ -31,7 +38,7 @@ def read(path: Path, options: Options) -> list[Scans]:
         from brukeropus.file.data import Data, DataSeries
 
     blocks = parsed_blocks(path.read_bytes())
-    pairs: dict[str, Any] = {}
+    pairs: Pairs = {}
     for block, status in pair_data_and_status_blocks(blocks):  # the latest comes first
         name = block.get_data_key() + ("_derivative" if block.type[4] else "")
         names = (name, *(f"{name}_{number}" for number in range(2, len(pairs) + 2)))
@@ -50,7 +57,7 @@ def read(path: Path, options: Options) -> list[Scans]:
     return [Scans(spectrum.y, spectrum.x, unit, signal, columns)]
 
 
-def result_name(blocks: list[Any], pairs: dict[str, Any]) -> str:
+def result_name(blocks: list[FileBlock], pairs: Pairs) -> str:
     if not pairs:
         raise damaged("it has no complete spectrum")
     for kind in RESULTS:
@@ -65,7 +72,7 @@ def result_name(blocks: list[Any], pairs: dict[str, Any]) -> str:
     )
 
 
-def parsed_blocks(data: bytes) -> list[Any]:
+def parsed_blocks(data: bytes) -> list[FileBlock]:
     """The spectra and their parameters. brukeropus skips a block that is cut, and trusts every length."""
     from brukeropus.file.block import FileBlock
     from brukeropus.file.parse import parse_directory, parse_header

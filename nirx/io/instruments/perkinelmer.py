@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from nirx.core.errors import NirxError
 from nirx.io.content import array_at, text_in
 from nirx.io.labels import signal_in, unit_in
-from nirx.io.scans import Options, Scans, damaged
+from nirx.io.scans import Detail, Options, Scans, damaged
 
 DATA_SET = 120
 X_RANGE, N_POINTS, X_LABEL, Y_LABEL, VALUES, HISTORY = 35698, 35701, 35703, 35704, 35708, 35711
@@ -47,7 +46,7 @@ def blocks(data: memoryview, until: int | None = None) -> Iterator[tuple[int, me
         data = data[6 + length :]
 
 
-def origin(history: memoryview) -> dict[str, Any]:
+def origin(history: memoryview) -> dict[str, Detail]:
     """Each record of the history holds the one before, so the deepest is the scan itself."""
     texts, waiting = {}, [history]
     while waiting:
@@ -57,7 +56,7 @@ def origin(history: memoryview) -> dict[str, Any]:
                     texts[key] = text_in(bytes(content[4:]))
                 elif content[1:2] != VALUE_MARK:
                     waiting.append(content)
-    columns: dict[str, Any] = {"instrument": texts.get(MODEL)}
+    columns: dict[str, Detail] = {"instrument": texts.get(MODEL)}
     with suppress(ValueError):
         columns["time"] = datetime.strptime(texts.get(DATE, "")[:24], "%a %b %d %H:%M:%S %Y")
     return columns

@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from datetime import date, datetime
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -106,13 +105,13 @@ def unescaped(cell: str) -> str:
     return unicodedata.normalize("NFC", cell[1:] if is_escaped(cell) else cell)
 
 
-def as_text(value: Any) -> str:
+def as_text(value: object) -> str:
     """A value as a person would type it: a whole number has no point, and a missing value is blank."""
     if isinstance(value, str):
         return value
     if isinstance(value, float | np.floating):
         return "" if math.isnan(value) else str(value).removesuffix(".0")
-    if np.ndim(value) == 0 and pd.isna(value):
+    if np.asarray(value, object).ndim == 0 and pd.isna(value):
         return ""
     if isinstance(value, datetime | np.datetime64):
         return pd.Timestamp(value).isoformat(" ")

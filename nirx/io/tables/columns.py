@@ -1,14 +1,13 @@
 """A table with a spectrum in each column, as instruments export them."""
 
 import re
-from typing import Any
 
 import numpy as np
 
 from nirx.core.axes import NM_TIMES_WAVENUMBER
 from nirx.core.errors import NirxError
 from nirx.io.labels import signal_in, unit_implied, unit_in, year_first_time
-from nirx.io.scans import Options, Scans, damaged
+from nirx.io.scans import Metadata, Options, Scans, damaged
 from nirx.io.tables.cells import is_lost
 from nirx.io.tables.grid import Grid
 from nirx.io.tables.layout import AXIS_HEADING, COUNTER, UNIT, Column, is_same_axis
@@ -161,7 +160,7 @@ def without_other_axes(x: Array, values: Array, above: Fields) -> tuple[list[int
     return kept, fields
 
 
-def scan_details(details: dict[str, str]) -> dict[str, Any]:
+def scan_details(details: dict[str, str]) -> dict[str, Metadata]:
     instrument = details.get("modelname") or details.get("spectrometerdatasystem")
     date = details.get("datadatetime") or details.get("hostdatetime") or ""
     if "xunits" in details:  # JASCO follows JCAMP-DX, where the year comes first

@@ -134,7 +134,7 @@ def read_export(export: Export, options: Options, read_table: Callable[[Grid, Op
         raise damaged(f"it claims {export.n_points} points, but has {len(scans.x)}")
     kept = without_overlap(scans.x)
     unit = unit_in(export.axis) or scans.unit or unit_implied(export.axis, scans.x)
-    columns = scans.columns | {"instrument": export.instrument, "time": None if is_series else export.time}
+    columns = {**scans.columns, "instrument": export.instrument, "time": None if is_series else export.time}
     return replace(scans, values=scans.values[:, kept], x=scans.x[kept], unit=unit, columns=columns)
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -19,7 +18,9 @@ from nirx.io.tables.record import is_about_past
 from nirx.io.tables.traces import chosen_traces
 from nirx.numerics.arrays import Array
 
-SUMMARIES: dict[str, Callable[..., Any]] = {
+type Summary = Callable[[Array, int], Array]  # of values, along an axis
+
+SUMMARIES: dict[str, Summary] = {
     "total|totals|sum": np.sum,
     "mean|average|avg": np.mean,
     "median": np.median,
@@ -168,7 +169,7 @@ def true_axis(x: Array, values: Array) -> tuple[Array, int]:
 
 def spectra_end(x: Array, values: Array, labels: list[str], start: int) -> int:
     """Where the spreadsheet's own rows begin: those named Mean or Total that are just that."""
-    functions: list[Callable[..., Any]] = []
+    functions: list[Summary] = []
     for label in reversed(labels[start + 1 :][-len(SUMMARIES) :]):
         found = [f for names, f in SUMMARIES.items() if re.fullmatch(rf"(?i)({names}):?", label)]
         if not found:

@@ -1,12 +1,14 @@
 """Excel and OpenDocument workbooks: a sheet as a grid, and a DataFrame as a sheet."""
 
+from __future__ import annotations
+
 import math
 import re
 import zipfile
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,11 @@ from nirx.io.content import decoded
 from nirx.io.scans import Options, check_size, choose
 from nirx.io.tables.cells import LIKE_THOUSANDS, as_text, is_escaped, looks_typed
 from nirx.io.tables.grid import INNER_DELIMITER, INNER_NEWLINE, Grid, marks_shown, text_grid, thousands_mark
+
+if TYPE_CHECKING:
+    from xlsxwriter.worksheet import Worksheet
+
+type Cell = str | float | date | time | timedelta
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -54,7 +61,7 @@ def sheet_grid(path: Path, options: Options, of_spectra: bool, keep_text: bool =
     )
 
 
-def sheet_rows(path: Path, options: Options, of_spectra: bool) -> list[list[Any]]:
+def sheet_rows(path: Path, options: Options, of_spectra: bool) -> list[list[Cell]]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
     check_archive(path)
@@ -67,10 +74,8 @@ def sheet_rows(path: Path, options: Options, of_spectra: bool) -> list[list[Any]
             wanted = None
         if options.sheet_of_spectra and not of_spectra:
             names, wanted = [name for name in names if name != wanted], None
-        sheets = {
-            name: workbook.get_sheet_by_name(name, load_merged_cells=False)
-            for name in ([wanted] if wanted in names else names)
-        }
+        names = [name for name in names if name == wanted] or names
+        sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         filled = {name: sheet for name, sheet in sheets.items() if sheet.height}
         if not filled:
             raise NirxError(
@@ -79,9 +84,8 @@ def sheet_rows(path: Path, options: Options, of_spectra: bool) -> list[list[Any]
             )
         sheet = choose("sheet", wanted, filled)
         check_size(CELL_BYTES * sheet.height * sheet.width)
-        above: list[list[Any]] = [[]] * (sheet.start or (0, 0))[
-            0
-        ]  # so that a line's number is that of its row
+        first_row, _ = sheet.start or (0, 0)
+        above: list[list[Cell]] = [[]] * first_row  # so that a line's number is that of its row
         return above + sheet.to_python()
 
 
@@ -100,7 +104,7 @@ def check_archive(path: Path) -> None:
                 check_size(CELL_BYTES * width * int(corner[2]), reach)
 
 
-def cell_text(cell: Any, keep_text: bool, decimal: str) -> str:
+def cell_text(cell: Cell, keep_text: bool, decimal: str) -> str:
     """The cell as a text file would have it. Without `keep_text`, numbers stored as text are numbers."""
     if not isinstance(cell, str):
         text = as_text(cell)
@@ -127,14 +131,14 @@ def write_workbook(table: pd.DataFrame, path: Path) -> None:
                 write_cell(sheet, row, column, cell)
 
 
-def is_storable_number(cell: Any) -> bool:
+def is_storable_number(cell: object) -> bool:
     """Excel has no NaN or infinity, and keeps 15 digits of a whole number."""
     if isinstance(cell, float | np.floating):
         return math.isfinite(cell)
     return isinstance(cell, int | np.integer) and abs(int(cell)) < 10**15
 
 
-def write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
+def write_cell(sheet: Worksheet, row: int, column: int, cell: object) -> None:
     """By type, as `sheet.write` would take text for a formula or a link."""
     if isinstance(cell, bool | np.bool_):
         sheet.write_boolean(row, column, cell)
