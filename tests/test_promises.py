@@ -350,7 +350,9 @@ class TestNoState:
         assert (first == again).all() and (first != other).any()
 
     def test_heavy_libraries_load_on_first_use(self):
-        code = "import sys, nirx; print(*{name.split('.')[0] for name in sys.modules})"
+        # An older xarray loads SciPy itself.
+        code = "import sys, xarray; before = set(sys.modules); import nirx\n"
+        code += "print(*{name.split('.')[0] for name in set(sys.modules) - before})"
         loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
         assert not {"holoviews", "panel", "sklearn", "scipy", "dask", "matplotlib"} & set(loaded)
 

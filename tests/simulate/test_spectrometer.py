@@ -169,5 +169,7 @@ def test_bad_settings_are_refused(call, message):
 
 
 def test_importing_does_not_load_scipy():
-    code = "import sys, nirx.simulate; print({'scipy', 'sklearn', 'holoviews'} & set(sys.modules))"
+    # An older xarray loads SciPy itself.
+    code = "import sys, xarray; before = set(sys.modules); import nirx.simulate\n"
+    code += "print({'scipy', 'sklearn', 'holoviews'} & set(sys.modules) - before)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
