@@ -211,5 +211,7 @@ def test_reader_libraries_load_on_first_use():
         "xlsxwriter",
         "h5py",
     }
-    code = f"import sys, nirx.io, nirx.datasets; print(sorted({heavy} & sys.modules.keys()))"
+    # An older xarray loads SciPy itself.
+    code = "import sys, xarray; before = set(sys.modules); import nirx.io, nirx.datasets\n"
+    code += f"print(sorted({heavy} & sys.modules.keys() - before))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

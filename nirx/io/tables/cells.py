@@ -132,7 +132,9 @@ def typed(cells: Sequence[str], decimal: str = ".") -> tuple[Array, list[int]]:
     if known and all(map(ISO_TIME.fullmatch, known)):
         times = pd.to_datetime([c if c in known else None for c in cells], format="ISO8601", errors="coerce")
         if times.notna().sum() == sum(cell in known for cell in cells):
-            return times.to_numpy(), []
+            return times.as_unit(
+                "ns" if (times.nanosecond > 0).any() else "us"
+            ).to_numpy(), []  # as pandas 3 does
     numbers = {
         cell: value
         for cell in known
