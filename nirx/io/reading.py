@@ -78,14 +78,14 @@ def read(
 
     Parameters
     ----------
-    path : path or iterable of paths
+    path : str, os.PathLike or list
         What to read. A folder stands for its files of spectra, and `"scans/**/*.spc"` enters subfolders.
     unit : {"nm", "cm-1"}, optional
         The unit of the axis, for files that do not state it.
     signal : str, optional
         What the values are, for files that do not state it: "absorbance", "reflectance", "reflectance_percent",
         "transmittance", "transmittance_percent", "kubelka_munk", "single_beam" or "counts".
-    references : path or pandas.DataFrame, optional
+    references : str, os.PathLike or pandas.DataFrame, optional
         A table of laboratory values, joined by sample id, by id and replicate, or by file name.
         Duplicate determinations are averaged, and their pooled SD is kept for `validate`.
     pattern : str or re.Pattern, optional
@@ -93,7 +93,7 @@ def read(
         Without it, ids such as M001_1 and M001_2 are one specimen only if values and spectra confirm it.
     same_ids : bool, default False
         Whether an id that occurs in several files is one specimen.
-    resample : bool, model, xarray.DataArray, array_like or float, optional
+    resample : bool, Model, xarray.DataArray, array_like or float, optional
         Interpolates files whose axes differ. True takes the grid that most spectra have, as far as all cover it;
         or give a model, other spectra, positions or a step size. The result counts as raw.
     id_column : str, optional
@@ -110,7 +110,7 @@ def read(
         Which spectra of a file that has several: a kind such as "dark", or a number from 1.
     variable : str, optional
         Which array of a MATLAB, R or netCDF file.
-    chunks : int, str, sequence or mapping, optional
+    chunks : int, str, tuple or dict, optional
         Leaves a netCDF or ENVI file on disk, as a dask array with these chunks, such as "auto" or `{"y": 100}`.
 
     Returns
