@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
-    from holoviews import Dimensioned
+    from holoviews.core import Dimensioned
 
 MOST_ROWS = 20
 SIMULATED = "The spectra are simulated."

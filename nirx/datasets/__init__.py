@@ -1,5 +1,7 @@
 """Real spectra to learn with. Each has a card in the `datasets` folder: origin, credit and terms."""
 
+from typing import Literal
+
 import xarray as xr
 
 from nirx.core.errors import check_choice
@@ -8,7 +10,11 @@ from nirx.datasets.downloads import DOWNLOADS, download
 from nirx.io import read
 
 # The unit and the signal, where the source states them.
-SHIPPED = {"tecator": ("nm", "absorbance"), "coffee_origin": (None, None), "fermentation": ("cm-1", None)}
+SHIPPED: dict[str, tuple[Literal["nm", "cm-1"] | None, Literal["absorbance"] | None]] = {
+    "tecator": ("nm", "absorbance"),
+    "coffee_origin": (None, None),
+    "fermentation": ("cm-1", None),
+}
 NAMES = (*SHIPPED, *DOWNLOADS)
 
 __all__ = ["NAMES", "load"]

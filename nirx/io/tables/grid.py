@@ -9,8 +9,10 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -151,20 +153,26 @@ class Grid:
 
 
 def unquoted(text: str, delimiter: str) -> str:
-    """The text with its quotes removed, so that each delimiter and newline left is a real one.
-
-    Not `csv.reader`, which takes all the rows after a stray quote for one cell, and makes a string of each number.
-    """
+    """The text with its quotes removed, so that each delimiter and newline left is a real one."""
     if '"' not in text:
         return text
-
-    def content(match: re.Match[str]) -> str:
-        cell = match[1].replace('""', '"').replace(delimiter, INNER_DELIMITER).replace("\n", INNER_NEWLINE)
-        return cell or (INNER_DELIMITER if delimiter == " " else "")
-
-    edge = re.escape(delimiter) + r"\n"
-    closed = r"(?= |\n|\Z)" if delimiter == " " else rf"(?= *(?:[{edge}]|\Z))"
-    return re.sub(rf'"(?<![^{edge} ]")([^"]*+(?:""[^"]*+)*+)"{closed}', content, text)
+    lines, rows, at = text.split("\n"), [], 0
+    dialect = csv.reader("", delimiter=delimiter, skipinitialspace=True, strict=True).dialect
+    hidden = str.maketrans(delimiter + "\n\x03", INNER_DELIMITER + INNER_NEWLINE + delimiter)
+    while at < len(lines):
+        row, at = lines[at], at + 1
+        if (first := row.find('"')) >= 0:
+            # The numbers around the quoted cells stay in one piece, which is far faster.
+            start, is_closed = row.rfind(delimiter, 0, first) + 1, row.count('"') % 2 == 0
+            stop = row.rfind('"') + 1 if is_closed else len(row)
+            following = (lines[later] + "\n" for later in range(at, at if is_closed else len(lines)))
+            reader = csv.reader(chain([row[start:stop] + "\n"], following), dialect)
+            with suppress(csv.Error):  # a stray quote is text, and must not swallow the rows after it
+                cells = [cell or " " for cell in next(reader)] if delimiter == " " else next(reader)
+                row = row[:start] + "\x03".join(cells).translate(hidden) + row[stop:]
+                at += reader.line_num - 1
+        rows.append(row)
+    return "\n".join(rows)
 
 
 def split_text(text: str, delimiter: str) -> Grid:
