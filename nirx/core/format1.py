@@ -128,10 +128,11 @@ def without_false_intervals(limits: Any, transfer: Any, log: tuple[str, ...]) ->
 def model(old: Fields) -> Any:
     training, fitted, correction = old["training"], contents(old["fit"]), old["correction"]
     recipe, samples = contents(training["chain"]), training["samples"]
+    given = recipe.get("steps", ())
     calibration = {
         "axis": training["chain"].axes[training["start"]],
         "n_steps_done": training["start"],
-        "n_steps_given": len(recipe["steps"]),
+        "n_steps_given": len(given),
         "origin": training["origin"],
         "metadata": samples["columns"],
         "specimen": samples["specimens"],
@@ -144,7 +145,7 @@ def model(old: Fields) -> Any:
     groups = {
         "method": old["method"],
         "target": training["target"],
-        "recipe": build("recipe", recipe | {"steps": recipe["steps"] + fitted["steps"]}),
+        "recipe": build("recipe", recipe | {"steps": given + fitted.get("steps", ())}),
         "limits": without_false_intervals(old["known_limits"], old["before"], old["log"]),
         "folds": build("folds", folds | {"splitter": old["scheme"], "nested": old["known_nested"]}),
         "calibration": build("calibration", calibration),

@@ -186,8 +186,8 @@ def test_released_files_have_every_part():
         with h5py.File(path) as file:
             found.add(file.attrs["nirx_type"].decode())
             file.visititems(lambda _, item: found.add(item.attrs.get("nirx_type", b"").decode()))
-    own = {name for name in RECORDS if not name.startswith((USERS, "scikit_learn"))}
-    assert own - found == {"split"}  # it has the fields of a splitter, and nothing else
+    own = {name for name in RECORDS if not name.startswith((USERS, "scikit_learn", "probe"))}
+    assert own <= found
 
 
 def predicted(thing, new):

@@ -1,6 +1,6 @@
 """Write a model of each kind, from simulated spectra, for every later release to open.
 
-Run it once for each new format version: python tests/released/write.py. Never replace a folder.
+Run it after adding a part or a format: python tests/released/write.py. It never replaces a file.
 `format1_extended` has the parts that format 1 gained after its release.
 """
 
@@ -29,7 +29,7 @@ def simulated(n, seed):
 
 def main():
     folder = Path(__file__).parent / f"format{FORMAT}"
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     cal, new, plain = simulated(24, 0), simulated(4, 1), nirx.Recipe()
     transfer = (cal * 1.05 + 0.1).nir.transfer(to=cal)
     every_step = (
@@ -49,7 +49,7 @@ def main():
     things = {
         "metadata": rich.nir.msc(cal[0].values).nir.plsda("grade", group="batch", cv=4),
         "gaps": gaps.nir.snv().nir.pls(["a", "b"]),
-        "bare_pls": cal.nir.snv().nir.pls("a"),
+        "bare_pls": cal.nir.snv().nir.pls("a", cv=nirx.estimators.Split()),
         "pls": cal.nir.savgol(5).nir.msc().nir.pls(["a", "b"], cv="loo"),
         "steps": cal.nir.pls("a", cv="venetian", recipe=every_step.select_bands((1110, 1300))),
         "selectors": cal.nir.pls(
@@ -65,10 +65,13 @@ def main():
         "calibrate": cal.nir.calibrate("a", n_best=3, cv=3),
         "transfer": transfer,
     }
-    new.nir.write(folder / "spectra.nc")
-    things["pls"].recipe.apply(new).nir.write(folder / "treated.nc")
-    things["pls"].recipe.apply(new).nir.write(folder / "treated.csv")
+    treated = things["pls"].recipe.apply(new)
+    for name, spectra in {"spectra.nc": new, "treated.nc": treated, "treated.csv": treated}.items():
+        if not (folder / name).exists():
+            spectra.nir.write(folder / name)
     for name, thing in things.items():
+        if (folder / f"{name}.model.nc").exists():
+            continue
         thing.save(folder / f"{name}.model.nc", **({"spectra": False} if name.startswith("bare") else {}))
         found = thing.apply(new) if name == "transfer" else thing.predict(new)
         found.drop_vars(new[:, 0].coords, errors="ignore").rename("expected").to_netcdf(

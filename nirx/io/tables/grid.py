@@ -12,6 +12,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -157,7 +158,7 @@ def unquoted(text: str, delimiter: str) -> str:
     if '"' not in text:
         return text
     lines, rows, at = text.split("\n"), [], 0
-    dialect = csv.reader("", delimiter=delimiter, skipinitialspace=True, strict=True).dialect
+    read = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
     hidden = str.maketrans(delimiter + "\n\x03", INNER_DELIMITER + INNER_NEWLINE + delimiter)
     while at < len(lines):
         row, at = lines[at], at + 1
@@ -166,7 +167,7 @@ def unquoted(text: str, delimiter: str) -> str:
             start, is_closed = row.rfind(delimiter, 0, first) + 1, row.count('"') % 2 == 0
             stop = row.rfind('"') + 1 if is_closed else len(row)
             following = (lines[later] + "\n" for later in range(at, at if is_closed else len(lines)))
-            reader = csv.reader(chain([row[start:stop] + "\n"], following), dialect)
+            reader = read(chain([row[start:stop] + "\n"], following), strict=not is_closed)
             with suppress(csv.Error):  # a stray quote is text, and must not swallow the rows after it
                 cells = [cell or " " for cell in next(reader)] if delimiter == " " else next(reader)
                 row = row[:start] + "\x03".join(cells).translate(hidden) + row[stop:]
