@@ -37,8 +37,9 @@ def parted(X: Array, unlike: float, apart: float) -> Array | None:
         direction /= np.abs(direction).max() or 1
     scores = centred @ direction
     ranked = np.sort(scores)
-    gaps = np.diff(ranked)[1:-1]  # a lone spectrum is an outlier, not a set
-    upper = scores > ranked[gaps.argmax() + 1]
+    few = min(len(X) // 20, 3) or 1  # so few are outliers, not a set
+    gaps = np.diff(ranked)[few:-few]
+    upper = scores > ranked[gaps.argmax() + few]
     if not gaps.max():
         return None
     means = np.array([X[~upper].mean(axis=0), X[upper].mean(axis=0)])

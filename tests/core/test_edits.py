@@ -190,6 +190,9 @@ class TestJoining:
             fitted = xr.concat([spectra[cut:], other(spectra[:cut])], "sample").nir.pca()
         assert "plainly different" in repr(fitted)
 
+    def test_a_few_extreme_derivatives_are_no_population(self, meat):
+        assert "plainly different" not in repr(meat.nir.savgol(15, deriv=2).nir.pca())
+
     @pytest.mark.parametrize(
         "name", ["tecator", "soil", "corn", "barley", "fresh_meats", "purees", "oregano"]
     )
