@@ -1,7 +1,7 @@
 """Near- and mid-infrared chemometrics on labelled spectra."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 from nirx import accessor, datasets
 from nirx.core.assignments import band_assignments
@@ -17,6 +17,17 @@ from nirx.recipe import Recipe
 from nirx.sampling.folds import KFold, LeaveOneOut, MonteCarlo, VenetianBlinds
 from nirx.validation.comparison import compare
 from nirx.validation.control import control_chart
+
+if TYPE_CHECKING:
+    from nirx import apps as apps
+    from nirx import estimators as estimators
+    from nirx import extend as extend
+    from nirx import plots as plots
+    from nirx import simulate as simulate
+    from nirx import studies as studies
+    from nirx.plots import save_figure as save_figure
+    from nirx.simulate import SimulatedSpectrometer as SimulatedSpectrometer
+    from nirx.simulate import Spectrometer as Spectrometer
 
 __all__ = [
     "SIGNALS",
@@ -47,7 +58,7 @@ _LAZY_MODULES = ("apps", "estimators", "extend", "plots", "simulate", "studies")
 _LAZY_NAMES = {"save_figure": "plots", "Spectrometer": "simulate", "SimulatedSpectrometer": "simulate"}
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name in _LAZY_MODULES:
         return import_module(f"nirx.{name}")
     if name in _LAZY_NAMES:

@@ -8,6 +8,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import nirx
 from nirx import estimators
+from nirx.models.model import inside
 
 CLASSES = {name: getattr(estimators, name) for name in estimators.__all__}
 CLASSES = {name: cls for name, cls in CLASSES.items() if issubclass(cls, BaseEstimator)}
@@ -118,7 +119,7 @@ def test_searches_keep_specimens_and_values_with_their_spectra(mixtures):
         np.testing.assert_allclose(cross_val_predict(estimators.PLS(3), X, y, cv=nirx.KFold(4)), expected)
     with pytest.raises(nirx.NirxError, match="not clear which value"):
         estimators.PLS().fit(da.sortby("other"), pd.Series(da.amount.values))
-    assert estimators.PLS().fit(da, da.amount, groups=da.batch).model_.training.samples.n_groups == 4
+    assert inside(estimators.PLS().fit(da, da.amount, groups=da.batch).model_).training.samples.n_groups == 4
 
 
 def test_pca_as_a_dataframe(meat):
@@ -155,3 +156,58 @@ def test_metadata_never_becomes_a_channel(mixtures):
     np.testing.assert_allclose(with_ids.coef_, estimators.PLS(4).fit(table, da.amount.values).coef_)
     with pytest.raises(nirx.NirxError, match=r"'amount'.*metadata"):
         estimators.PLS(4).fit(table.assign(amount=da.amount.values), da.amount.values)
+
+
+@pytest.mark.parametrize("names", ["fat", ["fat", "protein"]])
+def test_coefficients_are_scikit_learns(meat, names):
+    X, y = meat.values[:, ::-1], meat.to_dataset(name="x")[names].to_pandas().to_numpy()
+    own = estimators.PLS(3, cv=None, wavelength=meat.wavelength.values[::-1]).fit(X, y)
+    theirs = PLSRegression(3, scale=False, tol=1e-20).fit(X, y)
+    assert (own.coef_.shape, own.intercept_.shape) == (theirs.coef_.shape, theirs.intercept_.shape)
+    np.testing.assert_allclose(own.coef_, theirs.coef_, atol=1e-6)
+    np.testing.assert_allclose((X @ own.coef_.T + own.intercept_).squeeze(), own.predict(X))
+
+
+@pytest.mark.parametrize("decision", ["lda", "largest"])
+@pytest.mark.parametrize(("edges", "n_rows"), [([20], 1), ([10, 30], 3)])
+def test_a_classifiers_coefficients_give_its_decision_function(meat, edges, n_rows, decision):
+    X = meat.values
+    found = estimators.PLSDA(5, cv=3, decision=decision).fit(X, np.digitize(meat.fat, edges))
+    assert (found.coef_.shape, found.intercept_.shape) == ((n_rows, 100), (n_rows,))
+    np.testing.assert_allclose((X @ found.coef_.T + found.intercept_).squeeze(), found.decision_function(X))
+
+
+@pytest.mark.parametrize("name", ["coef_", "intercept_"])
+def test_only_a_fitted_linear_model_has_coefficients(meat, name):
+    with pytest.raises(NotFittedError):
+        getattr(estimators.PLS(), name)
+    assert not hasattr(estimators.LSSVMRegressor(10.0, 10.0, cv=None).fit(meat, meat.fat), name)
+
+
+@pytest.mark.parametrize("heading", ["{:g}", "{:g} nm", "band {:g}x"])
+@pytest.mark.parametrize("estimator", [estimators.SNV(), estimators.PCA(), estimators.PLS(2)], ids=repr)
+def test_text_headings_are_the_feature_names(meat, estimator, heading):
+    table = meat[:30, ::-1].to_pandas().rename(columns=heading.format).rename_axis(columns=None)
+    fitted = clone(estimator).fit(table, meat.fat.values[:30])
+    assert fitted.n_features_in_ == 100
+    assert fitted.feature_names_in_.dtype == object and fitted.feature_names_in_.tolist() == list(table)
+    assert not hasattr(fitted.fit(meat[:30].to_pandas(), meat.fat.values[:30]), "feature_names_in_")
+
+
+def test_metadata_is_no_feature(meat):
+    table = meat.to_pandas().rename(columns="{:g}".format)
+    assert estimators.SNV().fit(table.assign(kind="a")).feature_names_in_.tolist() == list(table)
+
+
+def test_columns_without_an_axis_keep_their_names(meat):
+    table = pd.DataFrame(meat.values[:, :4], columns=list("abcd"))
+    assert list(estimators.SNV().set_output(transform="pandas").fit_transform(table)) == list("abcd")
+    bands = estimators.SelectBands((1, 2))
+    assert bands.fit(table).get_feature_names_out().tolist() == ["b", "c"]
+    assert bands.fit(table.values).get_feature_names_out(list("wxyz")).tolist() == ["x", "y"]
+
+
+def test_pca_has_scikit_learns_attributes(meat):
+    own, theirs = estimators.PCA(3).fit(meat[:, ::-1]), PCA(3).fit(meat.values[:, ::-1])
+    np.testing.assert_allclose(np.abs(own.components_ @ theirs.components_.T), np.eye(3), atol=1e-6)
+    np.testing.assert_allclose(own.explained_variance_ratio_, theirs.explained_variance_ratio_)

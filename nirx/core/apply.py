@@ -112,7 +112,27 @@ class StepList:
     fitted: Chain | None = None
 
     def apply(self, spectra: xr.DataArray) -> xr.DataArray:
-        """Preprocess spectra. Fitted steps use what they learned; others learn from these spectra."""
+        """Preprocess spectra, as to see what a model sees.
+
+        Fitted steps, such as those of `model.recipe`, use what they learned; others learn from these spectra.
+
+        Parameters
+        ----------
+        spectra : xarray.DataArray
+            Raw, or after the first of these steps, which are then not repeated.
+
+        Returns
+        -------
+        xarray.DataArray
+            The spectra after all the steps.
+
+        Examples
+        --------
+        >>> import nirx
+        >>> cal, test = nirx.datasets.load("tecator").nir.split("duplex")
+        >>> cal.nir.msc().nir.recipe.apply(test).shape  # with the calibration's MSC reference
+        (53, 100)
+        """
         if self.fitted is None:
             rest = still_to_do(self.steps, read_history(Rows(spectra)).chain)
         else:

@@ -71,15 +71,27 @@ MID_INFRARED = (
 
 
 def band_assignments(band: Sequence[float] | None = None, unit: str = "nm") -> pd.DataFrame:
-    """The table of absorption bands, or the likely bonds for `band=(low, high)`, best match first.
+    """The bonds that are likely to absorb in a band, to check that a model's bands make chemical sense.
 
-    The columns are `low` and `high` (in `unit`, "nm" or "cm-1"), `bond`, `vibration`, `constituents` and
-    `region` ("NIR" or "MIR"). With a band, only the rows that touch it are kept, and a column is added:
-    match = length of the overlap / length of the union, from 0 to 1.
+    Parameters
+    ----------
+    band : (float, float), optional
+        The `(low, high)` to look up. Without it, the result is the whole table.
+    unit : {"nm", "cm-1"}
+        The unit of `band` and of the result.
 
-    >>> band_assignments((1920, 1960)).loc[0, ["bond", "constituents"]].tolist()
+    Returns
+    -------
+    pandas.DataFrame
+        With `low`, `high`, `bond`, `vibration`, `constituents` and `region` ("NIR" or "MIR"). For a band, the
+        rows that touch it, best first by `match` = length of the overlap / length of the union.
+
+    Examples
+    --------
+    >>> import nirx
+    >>> nirx.band_assignments((1920, 1960)).loc[0, ["bond", "constituents"]].tolist()
     ['O-H', 'water']
-    >>> band_assignments((1500, 1570), unit="cm-1").vibration[0]
+    >>> nirx.band_assignments((1500, 1570), unit="cm-1").vibration[0]
     'bend + C-N stretch (amide II)'
     """
     check_choice("unit", unit, ("nm", "cm-1"))

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from nirx.core.docs import a_message
+
 
 @dataclass(frozen=True)
 class Remedy:
@@ -13,9 +15,23 @@ class Remedy:
 
     Python, the command line and the apps each add how their own users get at it.
 
-    >>> print(Remedy("State the unit", argument="unit", values=("nm", "cm-1")))
+    Parameters
+    ----------
+    action : str
+        What to do, as a sentence without its full stop.
+    argument : str, optional
+        The name of the argument that does it.
+    values : tuple
+        Values to suggest for that argument.
+    verb : str, optional
+        Or the call that does it.
+
+    Examples
+    --------
+    >>> import nirx
+    >>> print(nirx.Remedy("State the unit", argument="unit", values=("nm", "cm-1")))
     State the unit with unit='nm' or unit='cm-1'.
-    >>> print(Remedy("Leave it out", verb="da.nir.exclude(ids)"))
+    >>> print(nirx.Remedy("Leave it out", verb="da.nir.exclude(ids)"))
     Leave it out with da.nir.exclude(ids).
     """
 
@@ -55,12 +71,32 @@ class Message(Exception):
         return type(self)(f"{subject}: {self.cause}", *self.remedies)
 
 
+@a_message
 class NirxError(Message, ValueError):
-    """A refusal. `cause` says what is wrong, and `remedies` what settles it."""
+    """A refusal. Every one in nirx is of this class, which is a `ValueError`.
+
+    Examples
+    --------
+    >>> import nirx
+    >>> try:
+    ...     nirx.williams()
+    ... except nirx.NirxError as error:
+    ...     print(error.cause)
+    Give either r2= or rpd=.
+    """
 
 
+@a_message
 class NirxWarning(Message, UserWarning):
-    """The result was computed, but should not be taken at face value. It too has `cause` and `remedies`."""
+    """The result was computed, but should not be taken at face value.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import nirx
+    >>> with warnings.catch_warnings(action="error", category=nirx.NirxWarning):  # stop at any doubt
+    ...     meat = nirx.datasets.load("tecator")
+    """
 
 
 def warn(cause: str, *remedies: Remedy) -> None:

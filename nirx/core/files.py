@@ -42,5 +42,17 @@ def shipped(folder: str) -> Path:
 
 
 def tutorials_folder() -> Path:
-    """Where the course's notebooks are. `nirx lab` makes a copy to work in."""
+    """Where the course's notebooks are. `nirx lab` makes a copy to work in.
+
+    Returns
+    -------
+    pathlib.Path
+        The folder.
+
+    Examples
+    --------
+    >>> import nirx
+    >>> any(nirx.tutorials_folder().glob("*.ipynb"))
+    True
+    """
     return shipped("tutorials")

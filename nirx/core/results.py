@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
-    from holoviews import Dimensioned
+    from holoviews.core import Dimensioned
 
 MOST_ROWS = 20
 SIMULATED = "The spectra are simulated."
@@ -68,10 +68,33 @@ class Result:
         raise NotImplementedError
 
     def to_dataframe(self) -> pd.DataFrame:
+        """The result as a table."""
         raise NotImplementedError
 
     def plot(self, *args: object, **options: object) -> Dimensioned:
-        """Draw this result with HoloViews."""
+        """Draw this result: for a model, an overview of up to four panels, or the view that you name.
+
+        Parameters
+        ----------
+        *args : str
+            The kind of view, where there are several. Models have "predicted", "residuals", "confusion",
+            "influence", "rmsecv", "coefficients", "vip", "scores", "loadings" and more; the error for an
+            unknown kind lists those that apply.
+        **options
+            Those of the view, such as `color`, `target`, `components` or `bands`. All take `title`, `xlabel`,
+            `ylabel`, `xlim`, `ylim`, `width`, `height` and `responsive`.
+
+        Returns
+        -------
+        holoviews.Dimensioned
+            A notebook shows it, and `nirx.save_figure` writes it to a file.
+
+        Examples
+        --------
+        >>> import nirx
+        >>> meat = nirx.datasets.load("tecator")[:40]
+        >>> plot = meat.nir.pls("fat", cv=3).plot("predicted", color="protein")
+        """
         return self._draw(*args, **options)
 
     def __repr__(self) -> str:

@@ -28,15 +28,34 @@ def spectra(
     channel: ArrayLike | None = None,
     **metadata: Any,
 ) -> xr.DataArray:
-    """Label one spectrum, a table (a spectrum a row) or an image (y, x, axis). The values are not copied.
+    """Label an array or a DataFrame as spectra, so that it has the verbs of `.nir`. The values are not copied.
 
-    Give `wavelength` in nm, `wavenumber` in cm-1, or `channel` when the unit is unknown. Every other
-    keyword becomes a coordinate along `sample`. Repeated ids in `sample=` go to `specimen`.
+    Parameters
+    ----------
+    values : array-like or pandas.DataFrame
+        One spectrum, a table (a spectrum a row) or an image (y, x, axis). Of a DataFrame, the index gives the
+        ids, headings such as 1100 or "1100 nm" the axis, and any other columns the metadata.
+    wavelength : array-like, optional
+        The axis in nm.
+    wavenumber : array-like, optional
+        Or the axis in cm-1.
+    signal : str, optional
+        What the values are: one of `nirx.SIGNALS`, such as "absorbance" or "reflectance". It is never guessed.
+    channel : array-like, optional
+        Or the axis, if its unit is unknown. With no axis at all, the channels are 0, 1, 2...
+    **metadata
+        Each becomes a coordinate along `sample`: a value for each spectrum, or one for all. `sample=` gives
+        the ids; repeated ones go to `specimen`.
 
-    Of a DataFrame, the index gives the ids, headings such as 1100 or "1100 nm" the axis, and any other
-    columns the metadata.
+    Returns
+    -------
+    xarray.DataArray
+        The spectra.
 
-    >>> da = spectra([[0.1, 0.2], [0.3, 0.5]], wavelength=[1100, 1102], sample=["a", "a"], fat=[3, 3])
+    Examples
+    --------
+    >>> import nirx
+    >>> da = nirx.spectra([[0.1, 0.2], [0.3, 0.5]], wavelength=[1100, 1102], sample=["a", "a"], fat=[3, 3])
     >>> da.sample.values.tolist(), da.specimen.values.tolist()
     (['a#1', 'a#2'], ['a', 'a'])
     """

@@ -1,4 +1,4 @@
-"""How steps and methods become scikit-learn estimators."""
+"""What all estimators share, and how a step becomes one."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ from typing import Any, ClassVar, Self, dataclass_transform
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 from sklearn import get_config
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from nirx.core.apply import fit_step, replay
@@ -22,14 +21,10 @@ from nirx.core.frames import as_frame, upright
 from nirx.core.history import read_history
 from nirx.core.rows import Rows
 from nirx.core.spectra import spectra
-from nirx.core.steps import Kernel
-from nirx.estimators.inputs import has_axis, labelled, paired, with_groups
-from nirx.models.calibrating import calibrate
-from nirx.models.components import LinearModel
-from nirx.models.model import inside
+from nirx.estimators.docs import a_method
+from nirx.estimators.inputs import Table, has_axis, labelled, paired, text_headings, with_groups
 from nirx.numerics.arrays import Array
 from nirx.preprocessing.conversion import Selection
-from nirx.recipe import Recipe
 
 FLOATS = (np.float64, np.float32)
 
@@ -46,8 +41,8 @@ class Adapter(BaseEstimator):
 
     definition: ClassVar[Any]
 
-    wavelength: Any = field(default=None, kw_only=True)
-    wavenumber: Any = field(default=None, kw_only=True)
+    wavelength: ArrayLike | None = field(default=None, kw_only=True)
+    wavenumber: ArrayLike | None = field(default=None, kw_only=True)
 
     def settings(self) -> Any:
         own = {part.name for part in fields(self)}
@@ -59,32 +54,38 @@ class Adapter(BaseEstimator):
         return spectra(X, self.wavelength, self.wavenumber)
 
     def first(
-        self, X: Any, y: Any = None, *, needs_y: bool = False, **checks: Any
+        self, X: Table, y: ArrayLike | None = None, *, needs_y: bool = False, **checks: object
     ) -> tuple[xr.DataArray, Any]:
         """The spectra to fit to, and y in their order."""
-        found = labelled(X, self.wavelength, self.wavenumber) if has_axis(X) else None
-        if found is not None:
+        found = headings = None
+        if has_axis(X):
+            found, headings = labelled(X, self.wavelength, self.wavenumber), text_headings(X)
             X, y = found.transpose("sample", ...).values, paired(y, X, found) if needs_y else None
             checks["ensure_all_finite"] = False  # nirx names the sample, and only if the channel is used
         checked = validate_data(self, X, y if needs_y else "no_validation", dtype=FLOATS, **checks)
-        X, y = checked if needs_y else (checked, None)
-        found = self.labelled(X) if found is None else found
+        values, y = checked if needs_y else (checked, None)
+        if headings is not None:
+            self.feature_names_in_ = headings
+        found = self.labelled(values) if found is None else found
         self.axis_, self.past_ = found[axis_name(found)].variable.to_base_variable(), len(found.nir.recipe)
         return found, y
 
-    def in_order(self, y: Any, X: Any) -> Any:
+    def has_positions(self) -> bool:
+        return not np.array_equal(self.axis_.values, np.arange(self.axis_.size))
+
+    def in_order(self, y: ArrayLike, X: Table) -> ArrayLike | None:
         return paired(y, X, labelled(X, self.wavelength, self.wavenumber)) if has_axis(X) else y
 
-    def later(self, X: Any) -> xr.DataArray | Array:
+    def later(self, X: Table) -> xr.DataArray | Array:
         """Labelled spectra, or a plain matrix with its columns ascending."""
         check_is_fitted(self)
         if has_axis(X):
             found = labelled(X, self.wavelength, self.wavenumber)
-            if not np.array_equal(self.axis_.values, np.arange(self.axis_.size)):
+            if self.has_positions():
                 return found
             X = found.transpose("sample", ...).values  # it was fitted without labels, so none can be matched
-        X = validate_data(self, X, reset=False, dtype=FLOATS, ensure_all_finite=False)
-        return X if (np.diff(self.axis_.values) > 0).all() else X[:, np.argsort(self.axis_.values)]
+        values = validate_data(self, X, reset=False, dtype=FLOATS, ensure_all_finite=False)
+        return values if (np.diff(self.axis_.values) > 0).all() else values[:, np.argsort(self.axis_.values)]
 
 
 def row_name(row: int) -> str:
@@ -94,7 +95,20 @@ def row_name(row: int) -> str:
 class Transformer(TransformerMixin, Adapter):
     """Labelled spectra come out labelled, with the channels in the order that they had at `fit`."""
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+    @a_method
+    def fit(self, X: Table, y: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
+        """Note the axis, and learn what the step needs from these spectra, such as MSC's reference.
+
+        Returns
+        -------
+        self
+            Fitted.
+
+        Examples
+        --------
+        >>> nirx.estimators.MSC().fit(meat).n_features_in_
+        100
+        """
         step = self.settings()
         checks = {"multi_output": True, "ensure_min_samples": 3} if step.supervised else {}
         found, y = self.first(X, y, needs_y=step.supervised, **checks)
@@ -112,7 +126,20 @@ class Transformer(TransformerMixin, Adapter):
         self.order_ = slice(None, None, -1 if rows.descending and end.name == rows.axis.name else 1)
         return self
 
-    def transform(self, X: Any) -> Any:
+    @a_method
+    def transform(self, X: Table) -> xr.DataArray | pd.DataFrame | Array:
+        """Preprocess spectra with what was learned at `fit`.
+
+        Returns
+        -------
+        xarray.DataArray, pandas.DataFrame or numpy.ndarray
+            Labelled if X has an axis, with the channels in the order that they had at `fit`.
+
+        Examples
+        --------
+        >>> nirx.estimators.MSC().fit(meat[:30]).transform(meat[30:]).shape
+        (10, 100)
+        """
         found = self.later(X)
         if isinstance(found, xr.DataArray):
             result = replay(found, self.chain_).transpose("sample", ...)
@@ -127,121 +154,33 @@ class Transformer(TransformerMixin, Adapter):
             assert_all_finite(found)  # scikit-learn wants the channels that are cut to be finite too
         return self.own_.run(found, row_name)[0][:, self.order_]
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The positions of the channels, as headings that the next estimator can read."""
+    @a_method
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
+        """Name the channels that come out.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            Names for the columns that went in, in place of `feature_names_in_`. Unused if those had an axis.
+
+        Returns
+        -------
+        numpy.ndarray
+            The positions, as headings that the next estimator can read. Columns without an axis keep their names.
+
+        Examples
+        --------
+        >>> nirx.estimators.SelectBands((920, 924)).fit(meat).get_feature_names_out().tolist()
+        ['920', '922', '924']
+        """
         check_is_fitted(self)
-        return np.array([f"{value:.10g}" for value in self.chain_.end.values[self.order_]], dtype=object)
+        positions = self.chain_.end.values[self.order_]
+        names = getattr(self, "feature_names_in_", None) if input_features is None else input_features
+        if names is not None and not self.has_positions() and np.isin(positions, self.axis_.values).all():
+            return np.asarray(names, dtype=object)[positions.astype(int)]
+        return np.array([f"{value:.10g}" for value in positions], dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = self.definition.supervised
         return tags
-
-
-@estimator
-class Modeller(Adapter):
-    """`model_` is the fitted nirx model. `groups` names the specimens, for the folds inside."""
-
-    cv: Any = field(default=10, kw_only=True)
-    recipe: Recipe | None = field(default=None, kw_only=True)
-    seed: int = field(default=0, kw_only=True)
-
-    def calibrate(self, found: xr.DataArray, y: Any, groups: Any, task: str | None) -> Self:
-        found, group = with_groups(found, groups)
-        decision = getattr(self, "decision", "lda")
-        self.model_ = calibrate(
-            self.settings(), found, y, self.cv, self.recipe, group, self.seed, task, None, decision
-        )
-        return self
-
-    def through(self, X: Any, finish: Kernel) -> Array:
-        found, fitted = self.later(X), inside(self.model_)
-        if isinstance(found, xr.DataArray):
-            return np.asarray(fitted.run(Rows(found), finish))
-        return fitted.chain.tails[self.past_].run(found, row_name, finish=finish)[0]
-
-    def response(self, X: Any) -> Array:
-        check_is_fitted(self)
-        return self.through(X, lambda block: self.model_.predictor.assess(block).response)
-
-    @property
-    def coef_(self) -> Array:
-        """(responses, channels) of a linear model, for the spectra after any `recipe`."""
-        if not isinstance(self.model_, LinearModel):
-            raise AttributeError("Only a linear model has coefficients.")
-        ascending = np.atleast_2d(self.model_.coefficients)
-        if ascending.shape[1] == self.axis_.size:
-            return ascending[:, np.argsort(np.argsort(self.axis_.values))]
-        return ascending
-
-    @property
-    def intercept_(self) -> Array:
-        if not isinstance(self.model_, LinearModel):
-            raise AttributeError("Only a linear model has an intercept.")
-        return np.atleast_1d(self.model_.intercept)
-
-
-class Projector(TransformerMixin, Modeller):
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        return self.calibrate(self.first(X, ensure_min_samples=3)[0], None, groups, None)
-
-    def transform(self, X: Any) -> Array:
-        check_is_fitted(self)
-        return self.through(X, self.model_.predictor.scores)
-
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
-        check_is_fitted(self)
-        return np.array([f"pca{number}" for number in range(self.model_.n_components)], dtype=object)
-
-
-class Regressor(RegressorMixin, Modeller):
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        found, y = self.first(X, y, needs_y=True, multi_output=True, y_numeric=True, ensure_min_samples=3)
-        self.target_shape_ = y.shape[1:]
-        return self.calibrate(found, y, groups, "regression")
-
-    def predict(self, X: Any) -> Array:
-        return self.response(X).reshape(-1, *self.target_shape_)
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        return super().score(X, self.in_order(y, X), sample_weight)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags
-
-
-def has_probabilities(classifier: Classifier) -> bool:
-    is_lda = getattr(classifier, "decision", "lda") == "lda"
-    return is_lda and classifier.definition.discriminates and classifier.cv is not None
-
-
-class Classifier(ClassifierMixin, Modeller):
-    """`predict` always names a class; for SIMCA, a negative `response` means that none accepts."""
-
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        found, y = self.first(X, y, needs_y=True, ensure_min_samples=3)
-        check_classification_targets(y)
-        self.classes_ = np.unique(y)
-        return self.calibrate(found, y, groups, "classification")
-
-    def decision_function(self, X: Any) -> Array:
-        scores, rule = self.response(X), inside(self.model_).fit.rule
-        scores = scores if rule is None else rule.scores(scores)
-        if len(self.classes_) != 2:
-            return scores
-        return scores[:, 0] if scores.shape[1] == 1 else scores[:, 1] - scores[:, 0]
-
-    def predict(self, X: Any) -> Array:
-        scores = self.decision_function(X)
-        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        return super().score(X, self.in_order(y, X), sample_weight)
-
-    @available_if(has_probabilities)
-    def predict_proba(self, X: Any) -> Array:
-        """Calibrated on held-out specimens, as if all classes were equally common."""
-        response = self.response(X)
-        return inside(self.model_).probabilities(response)

@@ -1,10 +1,11 @@
 """What scikit-learn hands to an estimator, as labelled spectra. Labels count wherever there are any."""
 
-from typing import Any
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from nirx.core.axes import UNITS, Axis
 from nirx.core.errors import NirxError, Remedy, listing
@@ -12,10 +13,13 @@ from nirx.core.frames import headings_of, upright
 from nirx.core.pairing import ID_NAMES, check_same_order, holds_ids, index_of
 from nirx.core.rows import Rows
 from nirx.core.spectra import spectra
+from nirx.numerics.arrays import Array
 from nirx.sampling.table import table
 
+type Table = xr.DataArray | pd.DataFrame | ArrayLike
 
-def has_axis(X: Any) -> bool:
+
+def has_axis(X: Table) -> TypeGuard[xr.DataArray | pd.DataFrame]:
     """Whether X says which channel each column is. The column numbers of a bare DataFrame do not."""
     if isinstance(X, xr.DataArray):
         return bool(set(X.dims) & set(UNITS))
@@ -37,23 +41,30 @@ def has_axis(X: Any) -> bool:
     )
 
 
-def labelled(X: xr.DataArray | pd.DataFrame, wavelength: Any, wavenumber: Any) -> xr.DataArray:
+def text_headings(X: Table) -> Array | None:
+    """Those of the channels in a DataFrame, if they are text."""
+    if not isinstance(X, pd.DataFrame):
+        return None
+    columns = upright(X).columns
+    columns = columns[np.isfinite(headings_of(columns)[1])]
+    return columns.to_numpy(object) if all(isinstance(name, str) for name in columns) else None
+
+
+def labelled(
+    X: xr.DataArray | pd.DataFrame, wavelength: ArrayLike | None, wavenumber: ArrayLike | None
+) -> xr.DataArray:
     """The spectra in X. An axis that the estimator was given names their unit, and must be theirs."""
     found = X if isinstance(X, xr.DataArray) else spectra(X)
     own = table(found).axis
-    if wavelength is not None or wavenumber is not None:
-        given = Axis.of(
-            spectra(
-                np.zeros(np.size(wavenumber if wavelength is None else wavelength)), wavelength, wavenumber
-            )
-        )
+    if (positions := wavenumber if wavelength is None else wavelength) is not None:
+        given = Axis.of(spectra(np.zeros(np.size(positions)), wavelength, wavenumber))
         if own.find(given) is None and given.find(own) is None:
             raise NirxError(f"The estimator has the axis {given}, and X has {own}. Leave {given.name}= out.")
         found = found.rename(channel=given.name) if own.name == "channel" else found
     return found
 
 
-def paired(y: Any, X: Any, found: xr.DataArray) -> Any:
+def paired(y: ArrayLike | None, X: xr.DataArray | pd.DataFrame, found: xr.DataArray) -> ArrayLike | None:
     """y in the order of the rows. Searches cut X and y alike, so row numbers need only be in the same order."""
     index, rows = index_of(y), Rows(found)
     if index is None or (isinstance(X, pd.DataFrame) and index.equals(X.index)):
@@ -66,7 +77,7 @@ def paired(y: Any, X: Any, found: xr.DataArray) -> Any:
     return y
 
 
-def with_groups(found: xr.DataArray, groups: Any) -> tuple[xr.DataArray, str]:
+def with_groups(found: xr.DataArray, groups: ArrayLike | None) -> tuple[xr.DataArray, str]:
     """The spectra, and the coordinate whose rows stay together. Specimens do so in any case."""
     if groups is None:
         return found, "specimen"

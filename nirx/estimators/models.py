@@ -1,64 +1,123 @@
 """The models as scikit-learn estimators."""
 
 from dataclasses import KW_ONLY, field
-from typing import Any
+from typing import Literal
+
+from numpy.typing import ArrayLike
 
 from nirx import methods
-from nirx.estimators.base import Classifier, Modeller, Projector, Regressor, estimator
+from nirx.core.targets import Decision
+from nirx.estimators.base import estimator
+from nirx.estimators.docs import a_linear_model, a_model
+from nirx.estimators.modellers import Classifier, Modeller, Projector, Regressor
+from nirx.methods.pls import RankRule
+from nirx.methods.pretreatments import Recipes
 from nirx.selection import optimize
+from nirx.verbs.models import ModelVerbs
+from nirx.verbs.searches import SearchVerbs
 
 
+@a_linear_model(ModelVerbs.pls)
 @estimator
 class PLS(Regressor):
-    """Partial least squares regression."""
+    """Partial least squares regression.
+
+    It is `da.nir.pls` for scikit-learn; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.PLS(5, cv=3)
+    >>> estimator.fit(meat, meat.fat).predict(meat[1:3]).round().tolist()
+    [39.0, 10.0]
+    """
 
     definition = methods.PLS
 
     n_components: int | None = None
     max_components: int = 20
-    rule: str = "parsimonious"
+    rule: RankRule = "parsimonious"
 
 
+@a_linear_model(ModelVerbs.plsda)
 @estimator
 class PLSDA(Classifier):
-    """PLS discriminant analysis."""
+    """PLS discriminant analysis.
+
+    It is `da.nir.plsda` for scikit-learn; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.PLSDA(5, cv=3)
+    >>> estimator.fit(meat, meat.fat > 20).predict(meat[1:3]).tolist()
+    [True, False]
+    """
 
     definition = methods.PLSDA
 
     n_components: int | None = None
     max_components: int = 20
-    rule: str = "parsimonious"
-    decision: str = field(default="lda", kw_only=True)
+    rule: RankRule = "parsimonious"
+    decision: Decision = field(default="lda", kw_only=True)
 
 
+@a_linear_model(ModelVerbs.pcr)
 @estimator
 class PCR(Regressor):
-    """Regression on principal components."""
+    """Regression on principal components.
+
+    It is `da.nir.pcr` for scikit-learn; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.PCR(5, cv=3)
+    >>> estimator.fit(meat, meat.fat).predict(meat[1:3]).round().tolist()
+    [43.0, 9.0]
+    """
 
     definition = methods.PCR
 
     n_components: int | None = None
     max_components: int = 20
-    rule: str = "parsimonious"
+    rule: RankRule = "parsimonious"
 
 
 @estimator
 class LSSVMSettings(Modeller):
     definition = methods.LSSVM
 
-    gamma: Any = None
-    sigma2: Any = None
-    kernel: str = "rbf"
+    gamma: ArrayLike | None = None
+    sigma2: ArrayLike | None = None
+    kernel: Literal["rbf", "linear"] = "rbf"
     autoscale: bool = True
     n_jobs: int | None = None
 
 
+@a_model(ModelVerbs.lssvm)
 class LSSVMRegressor(Regressor, LSSVMSettings):
-    """Least-squares support vector machine on autoscaled channels."""
+    """Least-squares support vector machine on autoscaled channels.
+
+    It is `da.nir.lssvm` for scikit-learn, for values; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.LSSVMRegressor(gamma=1e4, sigma2=1e3, cv=3)
+    >>> estimator.fit(meat, meat.fat).predict(meat[1:3]).round().tolist()
+    [40.0, 11.0]
+    """
 
 
+@a_model(ModelVerbs.lssvm)
 class LSSVMClassifier(Classifier, LSSVMSettings):
-    """Least-squares support vector machine on autoscaled channels."""
+    """Least-squares support vector machine on autoscaled channels.
+
+    It is `da.nir.lssvm` for scikit-learn, for classes; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.LSSVMClassifier(gamma=1e4, sigma2=1e3, cv=3)
+    >>> estimator.fit(meat, meat.fat > 20).predict(meat[1:3]).tolist()
+    [True, False]
+    """
 
 
 @estimator
@@ -68,32 +127,83 @@ class ANNSettings(Modeller):
     hidden: tuple[int, ...] = (10,)
     restarts: int = 20
     _: KW_ONLY
-    regularisation: str = "bayesian"
-    keep: str = "all"
+    regularisation: Literal["bayesian", "early_stopping"] = "bayesian"
+    keep: Literal["all", "best"] = "all"
     epochs: int = 60
     n_jobs: int | None = None
 
 
+@a_model(ModelVerbs.ann)
 class ANNRegressor(Regressor, ANNSettings):
-    """Feed-forward networks on principal components, trained by Levenberg-Marquardt."""
+    """Feed-forward networks on principal components, trained by Levenberg-Marquardt.
+
+    It is `da.nir.ann` for scikit-learn, for values; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.ANNRegressor(hidden=(2,), restarts=3, epochs=10, cv=3)
+    >>> estimator.fit(meat, meat.fat).predict(meat[1:3]).shape
+    (2,)
+    """
 
 
+@a_model(ModelVerbs.ann)
 class ANNClassifier(Classifier, ANNSettings):
-    """Feed-forward networks on principal components, trained by Levenberg-Marquardt."""
+    """Feed-forward networks on principal components, trained by Levenberg-Marquardt.
+
+    It is `da.nir.ann` for scikit-learn, for classes; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.ANNClassifier(hidden=(2,), restarts=3, epochs=10, cv=3)
+    >>> estimator.fit(meat, meat.fat > 20).predict(meat[1:3]).tolist()
+    [True, False]
+    """
 
 
+@a_model(ModelVerbs.pca)
 @estimator
 class PCA(Projector):
-    """Principal component analysis of the centred spectra."""
+    """Principal component analysis of the centred spectra.
+
+    It is `da.nir.pca` for scikit-learn; that verb's help has more.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of components.
+
+    Attributes
+    ----------
+    components_ : numpy.ndarray
+        The loadings, (components, channels).
+    explained_variance_ratio_ : numpy.ndarray
+        The share of the spectra's variance in each component.
+
+    Examples
+    --------
+    >>> nirx.estimators.PCA(2).fit(meat).explained_variance_ratio_.round(3).tolist()
+    [0.971, 0.023]
+    """
 
     definition = methods.PCA
 
     n_components: int = 2
 
 
+@a_model(ModelVerbs.simca)
 @estimator
 class SIMCA(Classifier):
-    """Soft independent modelling of class analogy (Wold, 1976), with limits from held-out spectra."""
+    """Soft independent modelling of class analogy (Wold, 1976), with limits from held-out spectra.
+
+    It is `da.nir.simca` for scikit-learn; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.SIMCA(3, cv=3)
+    >>> estimator.fit(meat, meat.fat > 20).predict(meat[1:3]).tolist()
+    [True, False]
+    """
 
     definition = methods.SIMCA
 
@@ -105,33 +215,73 @@ class SIMCA(Classifier):
 class OptimizeSettings(Modeller):
     definition = optimize.Optimize
 
-    regions: Any = None
-    pretreatments: Any = None
+    regions: optimize.Regions = None
+    pretreatments: Recipes = None
     max_components: int = 10
-    rule: str = "parsimonious"
+    rule: RankRule = "parsimonious"
     n_jobs: int | None = None
 
 
+@a_linear_model(SearchVerbs.optimize)
 class OptimizeRegressor(Regressor, OptimizeSettings):
-    """PLS with the best of several pretreatments and sets of regions."""
+    """PLS with the best of several pretreatments and sets of regions.
+
+    It is `da.nir.optimize` for scikit-learn, for values; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.OptimizeRegressor(2, [nirx.Recipe().snv()], cv=3)
+    >>> estimator.fit(meat, meat.fat).predict(meat[1:3]).round().tolist()
+    [40.0, 9.0]
+    """
 
 
+@a_linear_model(SearchVerbs.optimize)
 class OptimizeClassifier(Classifier, OptimizeSettings):
-    """PLS with the best of several pretreatments and sets of regions."""
+    """PLS with the best of several pretreatments and sets of regions.
+
+    It is `da.nir.optimize` for scikit-learn, for classes; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.OptimizeClassifier(2, [nirx.Recipe().snv()], cv=3)
+    >>> estimator.fit(meat, meat.fat > 20).predict(meat[1:3]).tolist()
+    [True, False]
+    """
 
 
 @estimator
 class CalibrateSettings(Modeller):
     definition = methods.Calibrate
 
-    pretreatments: Any = None
+    pretreatments: Recipes = None
     n_best: int = 8
     n_jobs: int | None = None
 
 
+@a_model(SearchVerbs.calibrate)
 class CalibrateRegressor(Regressor, CalibrateSettings):
-    """The average of the best combinations of a pretreatment with PLS or an LS-SVM."""
+    """The average of the best combinations of a pretreatment with PLS or an LS-SVM.
+
+    It is `da.nir.calibrate` for scikit-learn, for values; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.CalibrateRegressor([nirx.Recipe().snv()], n_best=2, cv=2)
+    >>> estimator.fit(meat, meat.fat).predict(meat[1:3]).shape
+    (2,)
+    """
 
 
+@a_model(SearchVerbs.calibrate)
 class CalibrateClassifier(Classifier, CalibrateSettings):
-    """The average of the best combinations of a pretreatment with PLS or an LS-SVM."""
+    """The average of the best combinations of a pretreatment with PLS or an LS-SVM.
+
+    It is `da.nir.calibrate` for scikit-learn, for classes; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.CalibrateClassifier([nirx.Recipe().snv()], n_best=2, cv=2)
+    >>> estimator.fit(meat, meat.fat > 20).predict(meat[1:3]).tolist()
+    [True, True]
+    """

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from nirx.core.counts import check_count
+from nirx.core.docs import documented
 from nirx.core.errors import NirxError, check_choice
 from nirx.core.progress import each
 from nirx.core.records import record, stored
@@ -168,8 +169,23 @@ class NetworkModel(Model, of=ANN):
 
     predictor: Networks
 
+    @documented
     def predict_restarts(self, spectra: xr.DataArray) -> xr.DataArray:
-        """The response of each network alone, over `restart`."""
+        """The response of each network alone, to see how much the result depends on the first weights.
+
+        Returns
+        -------
+        xarray.DataArray
+            Over `restart`, and before any `adjust`.
+
+        Examples
+        --------
+        >>> import nirx
+        >>> meat = nirx.datasets.load("tecator")[:40]
+        >>> model = meat.nir.ann("fat", hidden=(2,), restarts=3, epochs=5, cv=3)
+        >>> model.predict_restarts(meat).shape
+        (40, 3)
+        """
         rows, networks = Rows(spectra), self.predictor
         found = self._fitted.run(rows, lambda X: networks.responses(X).reshape(len(X), -1))
         found = found.reshape(*rows.shape, *networks.layers[0].shape[:2])

@@ -5,6 +5,7 @@ import pandas as pd
 import xarray as xr
 
 from nirx.core.counts import check_count
+from nirx.core.docs import documented
 from nirx.core.records import record
 from nirx.core.rows import Rows
 from nirx.models.assessment import Assessment
@@ -48,7 +49,22 @@ class PCA(Method):
 class PCAModel(ComponentModel, of=PCA):
     """`predict` gives the scores of new spectra, with `outlier`, `t2` and `q`."""
 
+    @documented
     def predict(self, spectra: xr.DataArray) -> xr.DataArray:
+        """The scores of new spectra, and whether they are like those that the model was fitted to.
+
+        Returns
+        -------
+        xarray.DataArray
+            Over `component`, with the coordinates `t2`, `q` and `outlier` (either is past its 99% limit).
+
+        Examples
+        --------
+        >>> import nirx
+        >>> cal, test = nirx.datasets.load("tecator").nir.split("duplex")
+        >>> bool(cal.nir.pca(3, cv=3).predict(test[:1] * 3).outlier[0])
+        True
+        """
         scores, found = self.transform(spectra), self._fitted.assess(Rows(spectra))
         flags = limits_for(self._fitted, spectra).flags(found.t2, found.q)
         return scores.assign_coords({name: (scores.dims[:-1], values) for name, values in flags.items()})

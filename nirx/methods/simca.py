@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from nirx.core.counts import check_count
+from nirx.core.docs import documented
 from nirx.core.errors import NirxError, Remedy
 from nirx.core.records import record, stored
 from nirx.core.rows import Rows
@@ -137,8 +138,23 @@ class SimcaModel(Model, of=SIMCA):
         """The rank of each class."""
         return {str(label): len(member.space) for label, member in zip(self.classes, self.predictor.members)}
 
+    @documented
     def distances(self, spectra: xr.DataArray) -> xr.DataArray:
-        """To each class, over its limit: a class accepts what lies at 1 or less."""
+        """How far each spectrum is from each class, to see near misses and classes that overlap.
+
+        Returns
+        -------
+        xarray.DataArray
+            Over `class`. Each distance is divided by its limit, so a class accepts what lies at 1 or less.
+
+        Examples
+        --------
+        >>> import nirx
+        >>> coffee = nirx.datasets.load("coffee_origin")[:, ::20]
+        >>> model = coffee.nir.simca("origin", 2, classes="Brasil", cv=3)
+        >>> bool(model.distances(coffee[coffee.origin == "Vietnam"]).min() > 1)
+        True
+        """
         predicted, found = self.predict(spectra), self._fitted.assess(Rows(spectra))
         dims = (*predicted.dims, "class")
         distances = xr.DataArray(1 - found.response, predicted.coords, dims, "distance", predicted.attrs)

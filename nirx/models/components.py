@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
+from nirx.core.docs import of_a_model
 from nirx.core.records import record, stored
 from nirx.core.results import simulation_attrs
 from nirx.core.rows import Rows
@@ -50,8 +51,20 @@ class ComponentModel(Model):
         coords = training.samples.coords() | dict([self._component])
         return xr.DataArray(scores, coords, ("sample", "component"), "score", training.simulation_attrs)
 
+    @of_a_model
     def transform(self, spectra: xr.DataArray) -> xr.DataArray:
-        """The scores of any spectra."""
+        """The scores of any spectra, to see where they lie among those of the calibration.
+
+        Returns
+        -------
+        xarray.DataArray
+            Over `component`, in place of the axis.
+
+        Examples
+        --------
+        >>> model.transform(test).dims
+        ('sample', 'component')
+        """
         rows, attrs = Rows(spectra), simulation_attrs(bool(self._fitted.notes_on(spectra)))
         scores = self._fitted.run(rows, self.predictor.scores)
         labelled = xr.DataArray(scores, rows.coords, (*rows.dims, "component"), "score", attrs)

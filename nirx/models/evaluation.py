@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from nirx.core.docs import documented
 from nirx.core.errors import NirxError, check_choice, counted
 from nirx.core.records import frozen
 from nirx.core.results import Result, Summary
@@ -115,10 +116,39 @@ class Evaluation(Result):
         verdicts = xr.apply_ufunc(np.vectorize(williams), self.r2)
         return verdicts if isinstance(verdicts, xr.DataArray) else str(verdicts)
 
+    @documented
     def interval(
         self, name: str = "accuracy", level: float = 0.95, positive: Label | None = None
     ) -> tuple[float, float]:
-        """Wilson's confidence interval for accuracy, sensitivity or specificity, counting specimens."""
+        """Wilson's confidence interval for a share of right answers: how little a small test set proves.
+
+        It counts specimens, not scans.
+
+        Parameters
+        ----------
+        name : {"accuracy", "sensitivity", "specificity"}
+            The share.
+        level : float
+            The confidence level.
+        positive : str or number, optional
+            The class whose sensitivity or specificity is meant. Needed with more than two classes.
+
+        Returns
+        -------
+        low, high : float
+            The ends of the interval.
+
+        References
+        ----------
+        Wilson (1927), Journal of the American Statistical Association.
+
+        Examples
+        --------
+        >>> import nirx
+        >>> coffee = nirx.datasets.load("coffee_origin")[:, ::20]
+        >>> [round(float(end), 2) for end in coffee.nir.plsda("origin", cv=3).cv.interval("accuracy")]
+        [0.94, 1.0]
+        """
         check_choice("name", name, SHARES)
         if positive is None and name != "accuracy":
             if len(self.positives) > 1:

@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from nirx.core.axes import Axis
+from nirx.core.docs import documented, of_a_model
 from nirx.core.errors import NirxError, Remedy
 from nirx.core.files import PathLike
 from nirx.core.records import contents, name_of
@@ -136,35 +137,91 @@ class Model(Result):
 
     # Using it
 
+    @of_a_model
     def predict(self, spectra: xr.DataArray) -> xr.DataArray:
-        """A value or class for each spectrum, raw or after all or the first of this model's steps.
+        """A value or class for each spectrum or pixel, and how far to trust it.
 
-        Its coordinates are `outlier`, `t2` and `q`; for values `lower`, `upper` and `out_of_range`; for
-        classes `response`.
+        Returns
+        -------
+        xarray.DataArray
+            With the coordinates `t2`, `q` and `outlier` (either is past its 99% limit). Values also have
+            `out_of_range` and, if there were folds, the 95% interval `lower` to `upper`; classes have `response`.
+
+        Examples
+        --------
+        >>> first = model.predict(test)[0]
+        >>> [round(float(value)) for value in (first.lower, first, first.upper)], bool(first.outlier)
+        ([5, 9, 13], False)
         """
         return prediction.predict(self._fitted, spectra)
 
+    @documented
     def probabilities(self, spectra: xr.DataArray) -> xr.DataArray:
-        """The probability of each `class`, if all are equally common, calibrated on held-out specimens.
+        """The probability of each class, if all are equally common, calibrated on held-out specimens.
 
-        It is among the model's classes only: see the coordinate `outlier` for spectra that are of none.
+        Returns
+        -------
+        xarray.DataArray
+            Over `class`, among the model's own only: see the coordinate `outlier` for spectra that are of none.
+
+        Examples
+        --------
+        >>> import nirx
+        >>> coffee = nirx.datasets.load("coffee_origin")[:, ::20]
+        >>> coffee.nir.plsda("origin", 3, cv=3).probabilities(coffee)[0].idxmax().item()
+        'Ethiopia'
         """
         return prediction.probabilities(self._fitted, spectra)
 
+    @of_a_model
     def evaluate(
         self, spectra: xr.DataArray, by: str | None = None, target: TargetLike | None = None
     ) -> Evaluation:
-        """Compare predictions with reference values: those of the model's own target, or of `target`."""
+        """Compare predictions with reference values. It warns of specimens that the model has learned from.
+
+        Parameters
+        ----------
+        by : str, optional
+            A coordinate, such as the batch, for whose groups to give the figures one by one.
+
+        Returns
+        -------
+        Evaluation
+            With `rmsep`, `bias`, `sep`, `r2` and `rpd`; for classes `accuracy` and `confusion`.
+
+        Examples
+        --------
+        >>> round(model.evaluate(test).rmsep, 1)
+        2.4
+        """
         return evaluating.evaluate(self._fitted, spectra, by, target)
 
     # Testing it and keeping it right
 
+    @of_a_model
     def permutation_test(
         self, n_permutations: int = 99, seed: int = 0, n_jobs: int | None = None
     ) -> PermutationTest:
-        """Repeat the whole procedure on shuffled reference values, to see whether the model beats chance."""
+        """Repeat the whole procedure on shuffled reference values, to see whether the model beats chance.
+
+        Parameters
+        ----------
+        n_permutations : int
+            The number of shuffles. The least p-value is 1 / (1 + this).
+
+        Returns
+        -------
+        PermutationTest
+            With `p_value`, the model's `error`, and the `shuffled` errors.
+
+        Examples
+        --------
+        >>> model.permutation_test(n_permutations=19).p_value
+        0.05
+        """
         return permutation_test(self._fitted, n_permutations, seed, n_jobs)
 
+    @of_a_model
     def validate(
         self,
         test: xr.DataArray,
@@ -172,45 +229,166 @@ class Model(Result):
         alpha: float = 0.05,
         target: TargetLike | None = None,
     ) -> Validation:
-        """Test bias, SEP and slope on new specimens. `lab_error` is the laboratory's standard error."""
+        """Test bias, SEP and slope, or the accuracy, on new specimens: the checks known from ISO 12099.
+
+        Parameters
+        ----------
+        alpha : float
+            The chance that a sound calibration fails any of the statistical tests.
+
+        Returns
+        -------
+        Validation
+            With `passed`, and a `table` of the checks.
+
+        Examples
+        --------
+        >>> bool(model.validate(test).table.loc["bias", "passed"])
+        True
+        """
         from nirx.validation.checks import validate
 
         return validate(self._fitted, test, lab_error, alpha, target)
 
+    @of_a_model
     def adjust(
         self, check: xr.DataArray, slope: bool | None = None, target: TargetLike | None = None
     ) -> Self:
-        """Correct the bias on check specimens, and the slope if `slope` is True or the data demand it."""
+        """Correct the bias, and perhaps the slope, after a drift: the result is a + b × predicted.
+
+        Parameters
+        ----------
+        check : xarray.DataArray
+            Spectra with reference values, of at least 3 specimens and better 20.
+        slope : bool, optional
+            Whether to correct the slope too. By default only if the checks show one.
+
+        Returns
+        -------
+        Model
+            A new one. Its outlier limits and `cv` stay those of the calibration.
+
+        Examples
+        --------
+        >>> drifted = test.assign_coords(fat=test.fat + 2)
+        >>> round(model.adjust(drifted, slope=False).intercept - model.intercept)
+        2
+        """
         return model_of(adjustment.adjust(self._fitted, check, slope, target))
 
+    @of_a_model
     def refit(self, more: xr.DataArray, target: TargetLike | None = None, cv: CV = None) -> Self:
-        """The same procedure on the calibration spectra and these together; with other folds if `cv` is given."""
+        """Run the same procedure on the calibration spectra and new ones together, as for a new harvest.
+
+        Parameters
+        ----------
+        more : xarray.DataArray
+            Spectra with reference values. One that is given again replaces its old row.
+        cv : int, {"loo", "venetian"} or splitter, optional
+            Other folds. By default the model's own kind.
+
+        Returns
+        -------
+        Model
+            A new one, without any adjustment.
+
+        Examples
+        --------
+        >>> model.refit(test).calibration.n
+        215
+        """
         return model_of(upkeep.refit(self._fitted, more, target, cv))
 
+    @of_a_model
     def choose(self, spectra: xr.DataArray, n: int) -> xr.DataArray:
-        """The `n` specimens worth sending to the laboratory: the farthest from those known, in order."""
+        """The specimens most worth a laboratory analysis: one by one, the farthest from all known or chosen.
+
+        Parameters
+        ----------
+        n : int
+            The number of specimens.
+
+        Returns
+        -------
+        xarray.DataArray
+            Their spectra, in the order of the coordinate `priority`.
+
+        Examples
+        --------
+        >>> model.choose(test, 3).sample.values.tolist()
+        ['131', '143', '6']
+        """
         return upkeep.choose(self._fitted, spectra, n)
 
+    @of_a_model
     def with_transfer(self, transfer: Transfer, keep_adjustment: bool | None = None) -> Self:
-        """The model for the other instrument of a transfer: it takes that instrument's raw spectra."""
+        """The model for the other instrument of a transfer.
+
+        Parameters
+        ----------
+        transfer : Transfer
+            From `other.nir.transfer(to=primary)`.
+        keep_adjustment : bool, optional
+            Needed after `adjust`: True if that was for the model's own instrument, False if for the other.
+
+        Returns
+        -------
+        Model
+            A new one, which takes the other instrument's raw spectra.
+
+        Examples
+        --------
+        >>> transfer = (cal[:20] + 0.1).nir.transfer(to=cal, method="offset")
+        >>> round(model.with_transfer(transfer).evaluate(test + 0.1).rmsep, 1)
+        2.4
+        """
         return model_of(upkeep.with_transfer(self._fitted, transfer, keep_adjustment))
 
     # Files
 
+    @of_a_model
     def report(self, path: PathLike, test: xr.DataArray | None = None, lab_error: LabError = None) -> None:
-        """Write one HTML file with the data, the recipe, the figures and `validate(test, lab_error)`."""
+        """Write one .html file with the data, the recipe, the figures and, with `test`, its validation.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     model.report(f"{folder}/fat.html", test=test)
+        """
         from nirx import plots
 
         plots.report(self, path, test, lab_error)
 
+    @of_a_model
     def export(self, path: PathLike) -> None:
-        """Write a linear model's steps, intercept and coefficients as CSV or Excel."""
+        """Write a linear model's steps, intercept and coefficients as .csv or .xlsx, for other software.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     model.export(f"{folder}/fat.csv")
+        """
         from nirx.io.coefficients import export
 
         export(self, path)
 
+    @of_a_model
     def save(self, path: PathLike, spectra: bool = True) -> None:
-        """Write a netCDF file. `spectra=False` leaves out the calibration spectra, which `refit` needs."""
+        """Write a netCDF file for `nirx.load_model`, with the preprocessing, intervals and limits.
+
+        Parameters
+        ----------
+        spectra : bool
+            Whether to keep the calibration spectra, which `refit`, `choose`, `scores` and `nested` need.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     model.save(f"{folder}/fat.nc")
+        """
         from nirx.io.saved import save_model
 
         save_model(self._fitted, path, spectra)

@@ -33,6 +33,7 @@ class PermutationTest(Result):
         return (1 + int((self.shuffled <= self.error * (1 + 1e-9)).sum())) / (1 + self.shuffled.size)
 
     def to_dataframe(self) -> pd.DataFrame:
+        """The error after each shuffle."""
         return self.shuffled.to_dataframe()
 
     def summary(self) -> Summary:

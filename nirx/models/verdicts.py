@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from math import isnan
+from typing import Literal
 
 from nirx.core.errors import NirxError, check_choice
 
@@ -26,10 +27,31 @@ RPD_VERDICTS = (
 RPD_EDGES = {"composition": (2.4, 3.1, 5.0, 6.5, 8.1), "functionality": (2.0, 2.5, 3.0, 3.5, 4.1)}
 
 
-def williams(r2: float | None = None, rpd: float | None = None, kind: str = "composition") -> str:
-    """The verdict for r², or for an RPD. Texture and the like have the milder scale `kind="functionality"`.
+def williams(
+    r2: float | None = None,
+    rpd: float | None = None,
+    kind: Literal["composition", "functionality"] = "composition",
+) -> str:
+    """What a calibration is good for, by Phil Williams' rules of thumb. Give either `r2` or `rpd`.
 
-    >>> williams(r2=0.85), williams(rpd=4.3), williams(rpd=4.3, kind="functionality")
+    Parameters
+    ----------
+    r2 : float, optional
+        The R² of predictions for new samples.
+    rpd : float, optional
+        The SD of the reference values over the error of prediction.
+    kind : {"composition", "functionality"}
+        The scale for `rpd`. Texture and the like have the milder one, "functionality".
+
+    Returns
+    -------
+    str
+        The verdict, or "undefined" for NaN.
+
+    Examples
+    --------
+    >>> import nirx
+    >>> nirx.williams(r2=0.85), nirx.williams(rpd=4.3), nirx.williams(rpd=4.3, kind="functionality")
     ('usable with caution', 'screening', 'any application')
     """
     check_choice("kind", kind, RPD_EDGES)
@@ -41,9 +63,30 @@ def williams(r2: float | None = None, rpd: float | None = None, kind: str = "com
 
 
 def max_r2(sd: float, repeatability: float) -> float:
-    """The highest R² that reference values allow: 1 - (repeatability / SD)² (Dardenne, 2010).
+    """The highest R² that the reference method allows: 1 - (repeatability / sd)².
 
-    >>> round(max_r2(sd=3.27, repeatability=1.31), 4)
+    Use it to tell whether the spectra or the laboratory limit a calibration.
+
+    Parameters
+    ----------
+    sd : float
+        The standard deviation of the reference values among specimens.
+    repeatability : float
+        The standard deviation of repeated determinations on one specimen.
+
+    Returns
+    -------
+    float
+        The R² that even a perfect model would get.
+
+    References
+    ----------
+    Dardenne (2010), NIR News.
+
+    Examples
+    --------
+    >>> import nirx
+    >>> round(nirx.max_r2(sd=3.27, repeatability=1.31), 4)
     0.8395
     """
     if not (sd > 0 and repeatability >= 0):

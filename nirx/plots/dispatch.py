@@ -7,7 +7,7 @@ from functools import singledispatch
 from typing import Any
 
 import xarray as xr
-from holoviews import Dimensioned
+from holoviews.core import Dimensioned
 
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, check_choice, listing

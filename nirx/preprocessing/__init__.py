@@ -1,4 +1,4 @@
-"""The preprocessing steps. `nirx.verbs` documents the call that makes each."""
+"""The preprocessing steps. `nirx.verbs.steps` documents the call that makes each."""
 
 from nirx.preprocessing.conversion import Resample, SelectBands, ToAbsorbance, ToWavelength, ToWavenumber
 from nirx.preprocessing.filters import Baseline, SavGol

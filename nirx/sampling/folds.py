@@ -14,6 +14,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from nirx.core.counts import check_count, check_seed
+from nirx.core.docs import a_splitter
 from nirx.core.errors import NirxError, Remedy, check_choice, counted
 from nirx.core.frames import ids_in
 from nirx.core.records import frozen, record, stored
@@ -32,6 +33,9 @@ class Splits(Protocol):
 
 
 type CV = int | Literal["loo", "venetian"] | Splits | None
+type SplitMethod = Literal[
+    "kennard_stone", "kennard_stone_test", "duplex", "duplex_pairs", "spxy", "interval", "sorted", "random"
+]
 type Scheme = Splits | SavedFolds | None
 
 
@@ -68,18 +72,43 @@ class Splitter:
             chosen = [np.concatenate([rows[unit] for unit in part]) for part in chosen]
         return [Fold(test, test) for test in map(np.sort, chosen)]
 
+    @a_splitter
     def split(
         self, X: Array, y: Array | None = None, groups: Array | None = None
     ) -> Iterator[tuple[Array, Array]]:
-        """Training and test rows, as in scikit-learn. A `y` of classes is stratified."""
+        """Training and test rows, as in scikit-learn. Replicates and identical spectra stay together.
+
+        Yields
+        ------
+        train, test : numpy.ndarray
+            The row numbers of one fold.
+
+        Examples
+        --------
+        >>> [len(test) for train, test in nirx.KFold(3).split(meat)]
+        [13, 13, 14]
+        """
         y = None if y is None else np.asarray(y)
         classes = y is not None and y.ndim == 1 and y.dtype.kind != "f" and len(set(y)) <= MOST_CLASSES
         for fold in self.folds(units_of(X, groups), strata(y) if y is not None and classes else None):
             yield fold.train(len(X)), fold.test
 
+    @a_splitter
     def get_n_splits(
         self, X: Array | None = None, y: Array | None = None, groups: Array | None = None
     ) -> int:
+        """Count the folds, as in scikit-learn. `LeaveOneOut` needs X for that.
+
+        Returns
+        -------
+        int
+            The number of folds.
+
+        Examples
+        --------
+        >>> nirx.LeaveOneOut().get_n_splits(meat)
+        39
+        """
         if X is None and not hasattr(self, "n_splits"):
             raise NirxError("The number of folds depends on the data. Pass X.")
         return getattr(self, "n_splits") if X is None else sum(1 for _ in self.split(X, y, groups))  # noqa: B009
@@ -97,9 +126,21 @@ def deal(order: Array, layers: Array, n_folds: int) -> list[Array]:
     return [order[fold::n_folds] for fold in range(min(n_folds, len(order)))]
 
 
+@a_splitter
 @record("k_fold")
 class KFold(Splitter):
-    """Shuffled folds of equal size. `stratify` names a coordinate; classes are stratified without it."""
+    """Shuffled folds with equal numbers of specimens. A number as `cv=` stands for this.
+
+    Parameters
+    ----------
+    n_splits : int
+        The number of folds, at least 2.
+
+    Examples
+    --------
+    >>> round(meat.nir.pls("fat", 5, cv=nirx.KFold(5, stratify="fat")).cv.rmsep, 1)
+    3.8
+    """
 
     n_splits: int = 10
     seed: int = 0
@@ -113,9 +154,21 @@ class KFold(Splitter):
         return deal(np.random.default_rng(self.seed).permutation(len(layers)), layers, self.n_splits)
 
 
+@a_splitter
 @record("venetian_blinds")
 class VenetianBlinds(Splitter):
-    """Every n-th specimen in the order of the rows."""
+    """Every n-th specimen in the order of the rows. If those are sorted by value, each fold spans the range.
+
+    Parameters
+    ----------
+    n_splits : int
+        The number of folds, at least 2.
+
+    Examples
+    --------
+    >>> [test.tolist() for train, test in nirx.VenetianBlinds(2).split(meat[:5])]
+    [[0, 2, 4], [1, 3]]
+    """
 
     n_splits: int = 10
     stratify: str | None = None
@@ -127,17 +180,42 @@ class VenetianBlinds(Splitter):
         return deal(np.arange(len(layers)), layers, self.n_splits)
 
 
+@a_splitter
 @record("leave_one_out")
 class LeaveOneOut(Splitter):
-    """One specimen at a time."""
+    """One specimen at a time, with all its scans: for small sets. `cv="loo"` stands for this.
+
+    Examples
+    --------
+    >>> round(meat.nir.pls("fat", 5, cv=nirx.LeaveOneOut()).cv.rmsep, 1)
+    3.9
+    """
 
     def held_out(self, layers: Array) -> list[Array]:
         return list(np.arange(len(layers))[:, None])
 
 
+@a_splitter
 @record("monte_carlo")
 class MonteCarlo(Splitter):
-    """Many random splits, each holding out `test_size` of the specimens (Xu and Liang, 2001)."""
+    """Many random splits. With large test sets, it is less apt than leave-one-out to choose too high a rank.
+
+    Parameters
+    ----------
+    n_splits : int
+        The number of splits.
+    test_size : float or int
+        The share of the specimens that each holds out, or their number.
+
+    References
+    ----------
+    Xu and Liang (2001), Chemometrics and Intelligent Laboratory Systems.
+
+    Examples
+    --------
+    >>> round(meat.nir.pls("fat", 5, cv=nirx.MonteCarlo(20, test_size=0.3)).cv.rmsep, 1)
+    4.0
+    """
 
     n_splits: int = 100
     test_size: float = 0.3
@@ -163,11 +241,27 @@ class MonteCarlo(Splitter):
         ]
 
 
+@a_splitter
 @record("split")
 class Split(Splitter):
-    """One split by a method of `da.nir.split`, for scikit-learn."""
+    """One split by a method of `da.nir.split`, for scikit-learn.
 
-    method: str = "kennard_stone"
+    Parameters
+    ----------
+    method : str
+        "kennard_stone", "kennard_stone_test", "duplex", "duplex_pairs", "random" or, with values as `y`,
+        "spxy", "interval" or "sorted". `da.nir.split` explains them.
+    test_size : float or int
+        The share of the specimens to test on, or their number.
+
+    Examples
+    --------
+    >>> train, test = next(nirx.estimators.Split("duplex").split(meat))
+    >>> len(train), len(test)
+    (30, 10)
+    """
+
+    method: SplitMethod = "kennard_stone"
     test_size: float = 0.25
     seed: int = 0
 

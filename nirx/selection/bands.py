@@ -33,7 +33,23 @@ class Bands(list[tuple[float, float]]):
     """A list of `(low, high)` for `select_bands`."""
 
     def fixed(self) -> Bands:
-        """The same bands as plain numbers, which folds do not choose again."""
+        """The same bands as plain numbers, which folds do not choose again.
+
+        Use it for other spectra than the selector saw. On the same ones, cross-validation is then too good.
+
+        Returns
+        -------
+        Bands
+            A list of `(low, high)` that has forgotten its selector.
+
+        Examples
+        --------
+        >>> import nirx
+        >>> meat = nirx.datasets.load("tecator")
+        >>> bands = meat[:60].nir.ipls("fat", n_intervals=4, max_components=4, cv=3).bands()
+        >>> meat[60:].nir.select_bands(bands.fixed()).nir.recipe
+        Recipe().select_bands((900, 948))
+        """
         return Bands((float(low), float(high)) for low, high in self)
 
     def __getitem__(self, index: SupportsIndex | slice) -> Any:

@@ -125,10 +125,31 @@ class ICA(Result):
         )
 
     def bands(self, n_peaks: int = 2, height: float = 0.5) -> Bands:
-        """The `n_peaks` strongest peaks or valleys of each component, as wide as they are at `height`."""
+        """The bands at the strongest peaks and valleys of the components, for `select_bands`.
+
+        Parameters
+        ----------
+        n_peaks : int
+            How many peaks or valleys to take from each component, the strongest first.
+        height : float
+            A band is as wide as its peak is at this share of its height: above 0, and at most 1.
+
+        Returns
+        -------
+        Bands
+            A list of `(low, high)`.
+
+        Examples
+        --------
+        >>> import nirx
+        >>> meat = nirx.datasets.load("tecator")[:40]
+        >>> meat.nir.ica(2).bands(n_peaks=1)
+        [(850.0, 918.0), (1024.0, 1048.0)]
+        """
         return bands_of(sensitive(self.components.values, n_peaks, height), self.axis)
 
     def to_dataframe(self) -> pd.DataFrame:
+        """The components, a column each."""
         return pd.DataFrame(self.components.T.to_pandas())
 
     def summary(self) -> Summary:

@@ -103,10 +103,24 @@ class IntervalSearch(BandSearch):
         return cls(training, scheme, step, intervals, float(errors[-1]), table.rename_axis("move"))
 
     def bands(self) -> Bands:
-        """The chosen intervals, with neighbours joined."""
+        """The chosen intervals, with neighbours joined, for `select_bands`.
+
+        Returns
+        -------
+        Bands
+            A list of `(low, high)` that remembers this choice, so that folds can make it again.
+
+        Examples
+        --------
+        >>> import nirx
+        >>> meat = nirx.datasets.load("tecator")
+        >>> meat.nir.snv().nir.ipls("fat", n_intervals=5, max_components=4, cv=3).bands()
+        [(850.0, 928.0)]
+        """
         return self.table["bands"].iloc[-1][:]
 
     def to_dataframe(self) -> pd.DataFrame:
+        """The bands and the error after each move."""
         return self.table.assign(bands=self.table["bands"].map(show_bands))
 
     def summary(self) -> Summary:

@@ -11,6 +11,7 @@ import xarray as xr
 
 from nirx.core.axes import Axis
 from nirx.core.counts import check_count
+from nirx.core.docs import documented
 from nirx.core.errors import NirxError, check_choice
 from nirx.core.progress import each
 from nirx.core.records import frozen, record
@@ -165,6 +166,7 @@ class Optimization(Result):
 
     @cached_property
     def table(self) -> pd.DataFrame:
+        """Every candidate, best first, by the search's own score."""
         best = self.best
         models = [best[name] for name in best.targets] if isinstance(best, ApartModel) else [best]
         searches = {model.targets[0]: inside(model).fit.search for model in models}
@@ -176,11 +178,27 @@ class Optimization(Result):
         """The error of the whole search on specimens that it never saw. Computed on first use."""
         return self.best.nested
 
+    @documented
     def predict(self, spectra: xr.DataArray) -> xr.DataArray:
-        """The predictions of the best model."""
+        """The predictions of the best model.
+
+        Returns
+        -------
+        xarray.DataArray
+            As from `best.predict`, with intervals and outlier flags.
+
+        Examples
+        --------
+        >>> import nirx
+        >>> meat = nirx.datasets.load("tecator")
+        >>> search = meat[:60].nir.optimize("fat", regions=2, pretreatments=[nirx.Recipe().snv()], cv=3)
+        >>> search.predict(meat[60:65]).shape
+        (5,)
+        """
         return self.best.predict(spectra)
 
     def to_dataframe(self) -> pd.DataFrame:
+        """A copy of `table`."""
         return self.table.copy()
 
     def summary(self) -> Summary:

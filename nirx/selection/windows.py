@@ -119,9 +119,28 @@ class MovingWindow(BandSearch):
     def bands(
         self, threshold: float | None = None, n_components: int | None = None, share: float | None = None
     ) -> Bands:
-        """The stretches that good windows cover: those below `threshold`, or the best `share` of them.
+        """The stretches that good windows cover, for `select_bands`.
 
-        With neither, cross-validation chooses the share. `n_components` is by default the most computed.
+        Parameters
+        ----------
+        threshold : float, optional
+            Keep the windows whose calibration RMSE is below this.
+        n_components : int, optional
+            The rank at which to judge the windows. By default the highest that was computed.
+        share : float, optional
+            Keep this share of the windows, the best. Without it or `threshold`, cross-validation chooses the share.
+
+        Returns
+        -------
+        Bands
+            A list of `(low, high)` that remembers this choice, so that folds can make it again.
+
+        Examples
+        --------
+        >>> import nirx
+        >>> meat = nirx.datasets.load("tecator")
+        >>> meat.nir.snv().nir.moving_window("fat", width=9).bands(n_components=3, share=0.1)
+        [(904.0, 938.0)]
         """
         count = self.step.n_components if n_components is None else n_components
         step = replace(self.step, threshold=threshold, share=share, n_components=count)
@@ -137,6 +156,7 @@ class MovingWindow(BandSearch):
         return self.bands()
 
     def to_dataframe(self) -> pd.DataFrame:
+        """`rmse`, with a row for each window and a column for each rank."""
         return pd.DataFrame(self.rmse.to_pandas())
 
     def summary(self) -> Summary:

@@ -12,6 +12,7 @@ import xarray as xr
 from nirx.core.axes import Axis, check_signal
 from nirx.core.chain import Chain
 from nirx.core.counts import check_count
+from nirx.core.docs import documented
 from nirx.core.errors import NirxError, Remedy, check_choice, listing
 from nirx.core.files import PathLike
 from nirx.core.history import STANDARDS, TRANSFERRED, entry, read_history, without_history
@@ -84,7 +85,27 @@ class Transfer(Result):
         return step
 
     def apply(self, spectra: xr.DataArray) -> xr.DataArray:
-        """Raw spectra of the other instrument, as the primary would have measured them."""
+        """Turn the other instrument's spectra into what the primary would have measured.
+
+        Parameters
+        ----------
+        spectra : xarray.DataArray
+            Raw spectra from the other instrument.
+
+        Returns
+        -------
+        xarray.DataArray
+            On the primary's grid, for its models. Their intervals and limits then allow for the transfer.
+
+        Examples
+        --------
+        >>> import nirx
+        >>> meat = nirx.datasets.load("tecator")[:40]
+        >>> other = meat + 0.1  # stands in for a second instrument
+        >>> transfer = other[:20].nir.transfer(to=meat, method="offset")
+        >>> round(float(abs(transfer.apply(other) - meat).max()), 6)
+        0.0
+        """
         if TRANSFERRED in spectra.attrs:
             raise NirxError("These spectra have been transferred already. Pass the other instrument's own.")
         rows = Rows(spectra)
@@ -105,13 +126,25 @@ class Transfer(Result):
         attrs |= {} if step.held_out is None else {STANDARDS: step.held_out.as_attr()}
         return rows.rebuild(values, axis, attrs)
 
+    @documented
     def save(self, path: PathLike) -> None:
-        """Write a netCDF file for `nirx.load_model`. `model.with_transfer` saves it with a model."""
+        """Write a netCDF file for `nirx.load_model`. `model.with_transfer` saves it with a model.
+
+        Examples
+        --------
+        >>> import nirx
+        >>> meat = nirx.datasets.load("tecator")[:40]
+        >>> transfer = (meat + 0.1).nir.transfer(to=meat, method="offset")
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     transfer.save(f"{folder}/transfer.nc")
+        """
         from nirx.io import saved
 
         saved.save(self, path)
 
     def to_dataframe(self) -> pd.DataFrame:
+        """`differences`, with a row for each channel."""
         return self.differences.to_dataframe()
 
     def summary(self) -> Summary:

@@ -43,9 +43,11 @@ class Validation(Result):
 
     @property
     def passed(self) -> bool:
+        """Whether every check passed."""
         return bool(self.table["passed"].all())
 
     def to_dataframe(self) -> pd.DataFrame:
+        """A copy of `table`."""
         return self.table.copy()
 
     def summary(self) -> Summary:

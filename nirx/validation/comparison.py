@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from nirx.core.docs import of_a_model
 from nirx.core.errors import NirxError, listing
 from nirx.core.records import frozen
 from nirx.core.results import Result, Summary
@@ -26,6 +27,7 @@ class Comparison(Result):
     evaluations: dict[str, Evaluation]
 
     def to_dataframe(self) -> pd.DataFrame:
+        """A copy of `table`."""
         return self.table.copy()
 
     def summary(self) -> Summary:
@@ -57,11 +59,35 @@ def sign_flip(difference: Array, seed: int) -> float:
     return (1 + sum(int((np.abs(total) >= observed).sum()) for total in totals)) / (1 + N_FLIPS)
 
 
+@of_a_model
 def compare(models: Mapping[str, Model] | Sequence[Model], test: xr.DataArray, seed: int = 0) -> Comparison:
-    """Rank models of one target on a test set, and test each against the best, specimen by specimen.
+    """Rank models on a test set, and test whether each is really worse than the best.
 
-    The p-values allow for every pair that could have been compared (Bonferroni). Several targets count alike,
-    each by its squared error over its variance.
+    The test flips the signs of each specimen's difference in error at random. The p-values allow for every
+    pair that could have been compared (Bonferroni). Several targets count alike, each by its squared error
+    over its variance.
+
+    Parameters
+    ----------
+    models : list or dict of Model
+        Two or more models of the same target. A dict names them.
+    seed : int
+        Seeds the flips.
+
+    Returns
+    -------
+    Comparison
+        Its `table` has each model's figures, `p_value` and `verdict`, best first.
+
+    References
+    ----------
+    van der Voet (1994), Chemometrics and Intelligent Laboratory Systems.
+
+    Examples
+    --------
+    >>> models = {"SNV": model, "two components": cal.nir.pls("fat", 2, cv=5)}
+    >>> nirx.compare(models, test).table["verdict"].to_dict()
+    {'SNV': 'best here', 'two components': 'worse than the best'}
     """
     if not isinstance(models, Mapping | Sequence) or len(models) < 2:
         raise NirxError("Give two or more models, in a list or in a dict with their names.")

@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from nirx.core.counts import check_count
+from nirx.core.docs import of_a_model
 from nirx.core.errors import NirxError, Remedy, check_choice, counted
 from nirx.core.records import frozen
 from nirx.core.results import Result, Summary
@@ -42,13 +43,16 @@ class ControlChart(Result):
 
     @property
     def alarms(self) -> xr.DataArray:
+        """The points that raised an alarm."""
         return self.values[self.values["alarm"].values != ""]
 
     @property
     def in_control(self) -> bool:
+        """Whether no point raised an alarm."""
         return not self.alarms.size
 
     def to_dataframe(self) -> pd.DataFrame:
+        """A row for each point, with its limits and any alarm."""
         return self.values.to_dataframe()
 
     def summary(self) -> Summary:
@@ -60,6 +64,7 @@ class ControlChart(Result):
         return Summary(f"Control chart of {self.values.attrs['long_name']}", facts, alarms, self.notes)
 
 
+@of_a_model
 def control_chart(
     model: Model,
     spectra: xr.DataArray,
@@ -68,11 +73,37 @@ def control_chart(
     baseline: int = 20,
     target: str | None = None,
 ) -> ControlChart:
-    """Follow a model over time, in the order of the coordinate `order`: by default `time`, or the rows.
+    """Follow a model over time, to notice when the instrument or the product drifts.
 
-    `kind="residuals"` charts reference - predicted against the model's held-out error. `kind="check"` charts
-    the predictions for one check sample against their first `baseline` points; it is the default if
-    they are all one `specimen`. A point is the mean of one specimen's scans on one occasion.
+    A point is the mean of one specimen's scans on one occasion. The alarms are one point beyond an action
+    limit, two of three beyond a warning limit on one side, and nine in a row on one side.
+
+    Parameters
+    ----------
+    model : Model
+        A model of values.
+    spectra : xarray.DataArray
+        The routine scans with their reference values, or the scans of one check sample.
+    kind : {"residuals", "check"}, optional
+        Chart reference - predicted against the model's held-out error, or a check sample's predictions
+        against its first points. By default "check" if the scans are all of one `specimen`.
+    order : str, optional
+        A coordinate of numbers or dates to sort by. By default `time`, or else the order of the rows.
+    baseline : int
+        For "check", how many first points give the centre and the SD. At least 5.
+    target : str, optional
+        Which to chart, if the model has several.
+
+    Returns
+    -------
+    ControlChart
+        With `in_control`, `alarms`, `values` and `plot`.
+
+    Examples
+    --------
+    >>> drifted = test.assign_coords(fat=test.fat + 5)
+    >>> nirx.control_chart(model, drifted).in_control
+    False
     """
     fitted, columns = inside(model), table(spectra).columns()
     names = model.targets
