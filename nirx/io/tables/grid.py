@@ -9,8 +9,10 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -25,6 +27,10 @@ DELIMITERS = ("\t", ";", "|", " ", ",")  # in a tie, a comma is more likely a de
 INNER_DELIMITER, INNER_NEWLINE = "\x01", "\x02"  # stand in for those inside a quoted cell
 BLOCK = 200_000  # numbers that are converted at once; they fit the cache
 SAMPLED_LINES, SAMPLED_CHARACTERS = 12, 600
+# Before 3.1, pandas loses a number's last digit unless told not to. Since then, telling it is deprecated.
+ALL_DIGITS = (
+    {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
+)
 
 
 @dataclass
@@ -126,6 +132,7 @@ class Grid:
                 decimal=self.decimal,
                 quoting=csv.QUOTE_NONE,
                 skip_blank_lines=False,
+                **ALL_DIGITS,
             )
             return column.to_numpy().reshape(len(texts), texts[0].count(self.delimiter) + 1)
         except ValueError:  # cell by cell, which knows more spellings and can name the one at fault
@@ -149,14 +156,23 @@ def unquoted(text: str, delimiter: str) -> str:
     """The text with its quotes removed, so that each delimiter and newline left is a real one."""
     if '"' not in text:
         return text
-
-    def content(match: re.Match[str]) -> str:
-        cell = match[1].replace('""', '"').replace(delimiter, INNER_DELIMITER).replace("\n", INNER_NEWLINE)
-        return cell or (INNER_DELIMITER if delimiter == " " else "")
-
-    edge = re.escape(delimiter) + r"\n"
-    closed = r"(?= |\n|\Z)" if delimiter == " " else rf"(?= *(?:[{edge}]|\Z))"
-    return re.sub(rf'"(?<![^{edge} ]")([^"]*+(?:""[^"]*+)*+)"{closed}', content, text)
+    lines, rows, at = text.split("\n"), [], 0
+    dialect = csv.reader("", delimiter=delimiter, skipinitialspace=True, strict=True).dialect
+    hidden = str.maketrans(delimiter + "\n\x03", INNER_DELIMITER + INNER_NEWLINE + delimiter)
+    while at < len(lines):
+        row, at = lines[at], at + 1
+        if (first := row.find('"')) >= 0:
+            # The numbers around the quoted cells stay in one piece, which is far faster.
+            start, is_closed = row.rfind(delimiter, 0, first) + 1, row.count('"') % 2 == 0
+            stop = row.rfind('"') + 1 if is_closed else len(row)
+            following = (lines[later] + "\n" for later in range(at, at if is_closed else len(lines)))
+            reader = csv.reader(chain([row[start:stop] + "\n"], following), dialect)
+            with suppress(csv.Error):  # a stray quote is text, and must not swallow the rows after it
+                cells = [cell or " " for cell in next(reader)] if delimiter == " " else next(reader)
+                row = row[:start] + "\x03".join(cells).translate(hidden) + row[stop:]
+                at += reader.line_num - 1
+        rows.append(row)
+    return "\n".join(rows)
 
 
 def split_text(text: str, delimiter: str) -> Grid:
