@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 import xarray as xr
@@ -186,7 +186,7 @@ class Accessor(StepVerbs[xr.DataArray], ModelVerbs, SearchVerbs):
         return rows.average_replicates(self._spectra, by, ignore, mean)
 
     @documented
-    def exclude(self, ids: ArrayLike | Set[str], reason: str = "no reason given") -> xr.DataArray:
+    def exclude(self, ids: ArrayLike, reason: str = "no reason given") -> xr.DataArray:
         """Leave out faulty samples, on the record: summaries and reports list them.
 
         Parameters

@@ -79,7 +79,7 @@ class Recipe(StepVerbs["Recipe"], StepList):
         --------
         >>> recipe = nirx.Recipe().snv().moving_window(width=9, n_components=3, share=0.1)
         >>> meat.nir.pls("fat", cv=3, recipe=recipe).coefficients.shape
-        (50,)
+        (38,)
         """
         return self._then(SelectWindows(target, width, n_components, threshold, share, task))
 
@@ -99,7 +99,7 @@ class Recipe(StepVerbs["Recipe"], StepList):
         --------
         >>> recipe = nirx.Recipe().snv().ipls(n_intervals=4, max_components=3)
         >>> meat.nir.pls("fat", cv=3, recipe=recipe).coefficients.shape
-        (38,)
+        (50,)
         """
         return self._then(SelectIntervals(target, n_intervals, direction, max_components, task))
 

@@ -2,6 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, clone
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.decomposition import PCA
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
@@ -80,6 +83,7 @@ LABELLED = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 @pytest.mark.parametrize("output", ["default", "pandas"])
 @pytest.mark.parametrize("given", LABELLED.values(), ids=LABELLED)
 @pytest.mark.parametrize("direction", [1, -1])
@@ -160,7 +164,7 @@ def test_metadata_never_becomes_a_channel(mixtures):
 
 @pytest.mark.parametrize("names", ["fat", ["fat", "protein"]])
 def test_coefficients_are_scikit_learns(meat, names):
-    X, y = meat.values[:, ::-1], meat.to_dataset(name="x")[names].to_pandas().to_numpy()
+    X, y = meat.values[:, ::-1], meat[:, 0].to_dataframe("x")[names].to_numpy()
     own = estimators.PLS(3, cv=None, wavelength=meat.wavelength.values[::-1]).fit(X, y)
     theirs = PLSRegression(3, scale=False, tol=1e-20).fit(X, y)
     assert (own.coef_.shape, own.intercept_.shape) == (theirs.coef_.shape, theirs.intercept_.shape)

@@ -1,8 +1,10 @@
-"""The parts of docstrings that many callables share, and the decorator that puts them in."""
+"""The parts of docstrings that many callables share, and the decorator that puts them in.
 
-import re
+It runs at every import, so it keeps to string methods: `inspect` and `re` would take milliseconds.
+"""
+
 from functools import cache
-from inspect import CO_VARARGS, CO_VARKEYWORDS, cleandoc
+from inspect import CO_VARARGS, CO_VARKEYWORDS
 from operator import attrgetter
 
 SECTIONS = ("Parameters", "Returns", "Yields", "Attributes", "References", "Examples")
@@ -94,19 +96,24 @@ cause : str
 @cache
 def sections(text: str) -> dict[str, str]:
     """The sections of a numpydoc docstring by their headings. What comes before the first is under ""."""
-    parts = re.split(r"\n\n(\w+)\n-{3,}\n", "\n\n" + cleandoc(text))
-    return dict(zip(["", *parts[1::2]], (part.strip() for part in parts[::2])))
+    margin = text[len(text.rstrip(" ")) :]  # that of the closing quotes, before Python 3.13
+    first, *rest = text.replace(f"\n{margin}", "\n").split("\n---")
+    found, name = {}, ""
+    for part in rest:
+        body, _, heading = first.rpartition("\n")
+        found[name], name, first = body.strip(), heading, part.lstrip("-")
+    return found | {name: first.strip()}
 
 
 @cache
 def parameters(section: str) -> dict[str, str]:
     """Each entry by its name."""
-    entries = re.split(r"\n(?=\S)", section) if section else []
+    entries = (entry.replace("\0", "\n ") for entry in section.replace("\n ", "\0").splitlines() if entry)
     return {entry.split(maxsplit=1)[0].lstrip("*"): entry for entry in entries}
 
 
 def names_of(thing: object) -> list[str]:
-    """The parameters in order. `inspect.signature` would slow the import down."""
+    """The parameters in the order of the signature."""
     code = attrgetter("__init__.__code__" if isinstance(thing, type) else "__code__")(thing)
     names, n_named = list(code.co_varnames), code.co_argcount + code.co_kwonlyargcount
     if code.co_flags & CO_VARARGS:

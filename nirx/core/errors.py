@@ -94,8 +94,11 @@ class NirxWarning(Message, UserWarning):
     --------
     >>> import warnings
     >>> import nirx
-    >>> with warnings.catch_warnings(action="error", category=nirx.NirxWarning):  # stop at any doubt
-    ...     meat = nirx.datasets.load("tecator")
+    >>> meat = nirx.datasets.load("tecator")[:40]
+    >>> with warnings.catch_warnings(record=True, action="always", category=nirx.NirxWarning) as caught:
+    ...     flattering = meat.nir.pls("fat", cv=3).evaluate(meat)  # the spectra that it learned from
+    >>> [warning.category.__name__ for warning in caught]
+    ['NirxWarning']
     """
 
 

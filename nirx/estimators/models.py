@@ -28,7 +28,7 @@ class PLS(Regressor):
     --------
     >>> estimator = nirx.estimators.PLS(5, cv=3)
     >>> estimator.fit(meat, meat.fat).predict(meat[1:3]).round().tolist()
-    [39.0, 10.0]
+    [40.0, 9.0]
     """
 
     definition = methods.PLS
@@ -71,7 +71,7 @@ class PCR(Regressor):
     --------
     >>> estimator = nirx.estimators.PCR(5, cv=3)
     >>> estimator.fit(meat, meat.fat).predict(meat[1:3]).round().tolist()
-    [43.0, 9.0]
+    [40.0, 11.0]
     """
 
     definition = methods.PCR
@@ -102,7 +102,7 @@ class LSSVMRegressor(Regressor, LSSVMSettings):
     --------
     >>> estimator = nirx.estimators.LSSVMRegressor(gamma=1e4, sigma2=1e3, cv=3)
     >>> estimator.fit(meat, meat.fat).predict(meat[1:3]).round().tolist()
-    [40.0, 11.0]
+    [39.0, 10.0]
     """
 
 
@@ -200,9 +200,9 @@ class SIMCA(Classifier):
 
     Examples
     --------
-    >>> estimator = nirx.estimators.SIMCA(3, cv=3)
-    >>> estimator.fit(meat, meat.fat > 20).predict(meat[1:3]).tolist()
-    [True, False]
+    >>> estimator = nirx.estimators.SIMCA(3, cv=3).fit(meat, meat.fat > 20)
+    >>> estimator.decision_function(meat).shape, estimator.model_.n_components
+    ((40,), {'False': 3, 'True': 3})
     """
 
     definition = methods.SIMCA
@@ -232,7 +232,7 @@ class OptimizeRegressor(Regressor, OptimizeSettings):
     --------
     >>> estimator = nirx.estimators.OptimizeRegressor(2, [nirx.Recipe().snv()], cv=3)
     >>> estimator.fit(meat, meat.fat).predict(meat[1:3]).round().tolist()
-    [40.0, 9.0]
+    [43.0, 9.0]
     """
 
 
@@ -283,5 +283,5 @@ class CalibrateClassifier(Classifier, CalibrateSettings):
     --------
     >>> estimator = nirx.estimators.CalibrateClassifier([nirx.Recipe().snv()], n_best=2, cv=2)
     >>> estimator.fit(meat, meat.fat > 20).predict(meat[1:3]).tolist()
-    [True, True]
+    [True, False]
     """

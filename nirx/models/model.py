@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from nirx.core.axes import Axis
-from nirx.core.docs import documented, of_a_model
+from nirx.core.docs import Documented, documented, of_a_model
 from nirx.core.errors import NirxError, Remedy
 from nirx.core.files import PathLike
 from nirx.core.records import contents, name_of
@@ -346,15 +346,16 @@ class Model(Result):
 
     # Files
 
-    @of_a_model
+    @Documented(like=validate)
     def report(self, path: PathLike, test: xr.DataArray | None = None, lab_error: LabError = None) -> None:
         """Write one .html file with the data, the recipe, the figures and, with `test`, its validation.
 
         Examples
         --------
+        >>> import nirx
         >>> from tempfile import TemporaryDirectory
         >>> with TemporaryDirectory() as folder:
-        ...     model.report(f"{folder}/fat.html", test=test)
+        ...     nirx.datasets.load("tecator")[:10].nir.pca(2).report(f"{folder}/meat.html")
         """
         from nirx import plots
 
