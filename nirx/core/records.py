@@ -5,6 +5,7 @@ A file knows a record by the name that it was given here, and its fields by thei
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields
+from functools import cache
 from typing import Any, Self, dataclass_transform
 
 import numpy as np
@@ -83,9 +84,10 @@ def check_registered(value: object) -> None:
         )
 
 
-def fields_of(value: Any) -> dict[str, Field[Any]]:
-    """Those of a record or its class, by their names in a file."""
-    return {part.metadata.get("name") or part.name: part for part in fields(value)}
+@cache
+def fields_of(cls: type) -> dict[str, Field[object]]:
+    """Those of a record, by their names in a file."""
+    return {part.metadata.get("name") or part.name: part for part in fields(cls)}
 
 
 def is_empty(value: object) -> bool:
@@ -94,7 +96,7 @@ def is_empty(value: object) -> bool:
 
 def contents(value: object) -> dict[str, Any]:
     """What a file holds of a record: all but the fields that were left empty."""
-    found = ((name, part, getattr(value, part.name)) for name, part in fields_of(value).items())
+    found = ((name, part, getattr(value, part.name)) for name, part in fields_of(type(value)).items())
     return {
         name: item.item() if isinstance(item, np.generic) else item
         for name, part, item in found

@@ -92,7 +92,7 @@ def as_group(value: Any, labels: Labels, dims: tuple[str, ...] = ()) -> Group:
         kind, parts, declared = "columns", value, dict.fromkeys(value, dims)
     else:
         kind, parts = str(name_of(value)), {name: as_saved(item) for name, item in contents(value).items()}
-        declared = {name: part.metadata.get("dims", ()) for name, part in fields_of(value).items()}
+        declared = {name: part.metadata.get("dims", ()) for name, part in fields_of(type(value)).items()}
     group, packer, layout, below = Group({TYPE: kind}, {}, {}, {}), Packer(), {}, {}
     labels = replace(labels, taken=dict(labels.taken)).after(value if isinstance(value, Axis) else None)
     for name, item in parts.items():
