@@ -11,7 +11,6 @@ from nirx.core.docs import Documented, documented, parameters, sections
 from nirx.core.results import Result
 from nirx.selection.bands import Bands
 
-NOT_YET = {"read", "concat", "load_model"}
 
 ESTIMATOR_METHODS = (
     *("fit", "transform", "predict", "predict_proba", "decision_function", "score"),
@@ -30,8 +29,12 @@ def family(cls):
 
 def public():
     for name in nirx.__all__:
-        if callable(thing := getattr(nirx, name)) and name not in NOT_YET:
+        if callable(thing := getattr(nirx, name)):
             yield name, thing
+    yield from (
+        (f"extend.{thing.__name__}", thing)
+        for thing in (nirx.extend.register, nirx.extend.check, nirx.extend.Assessment)
+    )
     for name in estimators.__all__:
         yield f"estimators.{name}", (cls := getattr(estimators, name))
         yield from ((f"{name}.{own}", getattr(cls, own)) for own in ESTIMATOR_METHODS if hasattr(cls, own))

@@ -5,7 +5,6 @@ A file knows a record by the name that it was given here, and its fields by thei
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields
-from functools import cache
 from typing import Any, Self, dataclass_transform
 
 import numpy as np
@@ -59,9 +58,10 @@ def record[T](name: str) -> Callable[[type[T]], type[T]]:
                 f"The name {name.removeprefix(USERS)!r} belongs to {known.__module__}.{known.__qualname__}.",
                 Remedy("Register this class under another", argument="name"),
             )
-        cls._record_name = name  # type: ignore[attr-defined]
-        RECORDS[name] = cls
-        return frozen(cls)
+        RECORDS[name] = made = frozen(cls)
+        named = {part.metadata.get("name") or part.name: part for part in fields(RECORDS[name])}
+        made._record_name, made._record_fields = name, named  # type: ignore[attr-defined]
+        return made
 
     return register
 
@@ -84,10 +84,9 @@ def check_registered(value: object) -> None:
         )
 
 
-@cache
 def fields_of(cls: type) -> dict[str, Field[object]]:
     """Those of a record, by their names in a file."""
-    return {part.metadata.get("name") or part.name: part for part in fields(cls)}
+    return vars(cls)["_record_fields"]
 
 
 def is_empty(value: object) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from types import EllipsisType
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -86,7 +87,7 @@ class OnDisk:
     dtype: np.dtype
     ndim: int
 
-    def __getitem__(self, index: tuple[slice, ...]) -> Array:
+    def __getitem__(self, index: EllipsisType | tuple[int | slice, ...]) -> Array:
         if self.path.stat().st_mtime_ns != self.changed_at:
             raise NirxError(f"{self.path} has changed since it was opened with chunks=. Read it again.")
         with opened(self.path) as file:

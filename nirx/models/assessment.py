@@ -31,7 +31,8 @@ class Assessment:
 
     Examples
     --------
-    >>> Assessment(np.array([2.0, 3.5])).response.shape
+    >>> import nirx
+    >>> nirx.extend.Assessment([2.0, 3.5]).response.shape
     (2, 1)
     """
 
