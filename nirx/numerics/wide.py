@@ -59,12 +59,13 @@ def held_out(folds: list[Fold]) -> tuple[Array, Array]:
 
 
 def scores(gram: Gram, Y: Array, train: Array, count: int) -> Scores:
-    stack, (n_folds, n_rows), n_targets = gram.K.shape[:-2], train.shape, Y.shape[1]
+    """Each matrix of a stack may have its own Y."""
+    stack, (n_folds, n_rows), n_targets = gram.K.shape[:-2], train.shape, Y.shape[-1]
     y_mean = train @ Y / train.sum(axis=1, keepdims=True)
     # E is what is left of Y, zero outside the fold: (targets, ..., folds, spectra).
     E = np.empty((n_targets, *stack, n_folds, n_rows))
-    for target, column in enumerate(Y.T):
-        E[target] = (column - y_mean[:, target, None]) * train
+    for target in range(n_targets):
+        E[target] = (Y[..., None, :, target] - y_mean[..., target, None]) * train
     KE = gram.times(E)
     floor = NOISE * gram.diagonal().sum(axis=-1)
     y_length = np.sqrt(np.vecdot(E, E).sum(axis=0))
