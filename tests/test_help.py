@@ -11,7 +11,6 @@ from nirx.core.docs import Documented, documented, parameters, sections
 from nirx.core.results import Result
 from nirx.selection.bands import Bands
 
-
 ESTIMATOR_METHODS = (
     *("fit", "transform", "predict", "predict_proba", "decision_function", "score"),
     *("get_feature_names_out", "split", "get_n_splits"),

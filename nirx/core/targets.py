@@ -127,7 +127,10 @@ def as_values(column: Array, name: str) -> Array:
     except (TypeError, ValueError) as error:
         raise NirxError(
             f"{name!r} is not numbers ({error}).",
-            Remedy("If it holds classes, model them", verb="da.nir.plsda, or task='classification'"),
+            Remedy(
+                "If it holds classes, model them",
+                verb="da.nir.plsda, or task='classification' if the verb has it",
+            ),
             Remedy("Otherwise correct the entry"),
         ) from error
     if np.isinf(values).any():
@@ -188,13 +191,16 @@ class Target:
         if len(classes) > MOST_LABELS or len(classes) > max(len(labels) / 2, MOST_CLASSES):
             raise NirxError(
                 f"{name!r} has {len(classes)} different values in {len(labels)} spectra, too many for classes.",
-                Remedy("If they are measured values, say so", argument="task", values=("regression",)),
+                Remedy(
+                    "If they are measured values, model them",
+                    verb="da.nir.pls, or task='regression' if the verb has it",
+                ),
             )
         if positive is not None:
             chosen = np.equal(*comparable(classes, as_labels(np.array([positive]))))
             if len(classes) != 2 or not chosen.any():
                 raise NirxError(
-                    f"positive={positive!r} must be one of two classes; they are {listing(classes)}."
+                    f"positive={positive!r} needs just two classes, and must be one of them. These are {listing(classes)}."
                 )
             classes = classes[np.argsort(chosen)]
         check_choice("decision", decision, ("lda", "largest"))

@@ -35,7 +35,7 @@ def of_rows(response: Array, classes: Array, n_classes: int) -> tuple[Array, Arr
 
 
 def of_components(tt: Array, y_loadings: Array, y_mean: Array, n_rows: Array) -> tuple[Array, Array]:
-    """The same for the fitted responses of PLS with 1, 2, 3... components, from its loadings alone.
+    """The same for the fitted responses of PLS or PCR with 1, 2, 3... components, from its loadings alone.
 
     With R = T Q, both R'R and Y'R are Q' diag(tt) Q. It equals the discriminant of the scores T.
     """

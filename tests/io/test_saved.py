@@ -187,7 +187,7 @@ def test_released_files_have_every_part():
             found.add(file.attrs["nirx_type"].decode())
             file.visititems(lambda _, item: found.add(item.attrs.get("nirx_type", b"").decode()))
     own = {name for name in RECORDS if not name.startswith((USERS, "scikit_learn", "probe"))}
-    assert own <= found
+    assert not own - found, "Add a model with it to tests/released/write.py, and run that."
 
 
 def predicted(thing, new):

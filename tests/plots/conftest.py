@@ -7,6 +7,9 @@ from bokeh import models as bokeh_models
 from sklearn.linear_model import Ridge
 
 import nirx
+from nirx.accessor import Accessor
+from nirx.core.records import RECORDS
+from nirx.models.method import Method
 
 FEW = [nirx.Recipe(), nirx.Recipe().snv()]
 MODELS = {
@@ -93,7 +96,10 @@ def fitted(cal):
     return cache(lambda verb: MODELS[verb](cal))
 
 
-@pytest.fixture(params=sorted(MODELS))
+VERBS = {name for name, cls in RECORDS.items() if issubclass(cls, Method) and hasattr(Accessor, name)}
+
+
+@pytest.fixture(params=sorted({*VERBS, *MODELS}))
 def any_model(request, fitted):
     """A new method fails here until MODELS has a line for it."""
     return fitted(request.param)

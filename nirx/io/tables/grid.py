@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from io import BytesIO
 from functools import partial
+from io import BytesIO
 from itertools import chain
 
 import numpy as np
