@@ -192,15 +192,14 @@ class Target:
             raise NirxError(
                 f"{name!r} has {len(classes)} different values in {len(labels)} spectra, too many for classes.",
                 Remedy(
-                    "If they are measured values, model them",
-                    verb="da.nir.pls, or task='regression' if the verb has it",
+                    "If they are measured values, take a model of values, or say so", "task", ("regression",)
                 ),
             )
         if positive is not None:
             chosen = np.equal(*comparable(classes, as_labels(np.array([positive]))))
             if len(classes) != 2 or not chosen.any():
                 raise NirxError(
-                    f"positive={positive!r} needs just two classes, and must be one of them. These are {listing(classes)}."
+                    f"positive={positive!r} needs just two classes, and must be one of them: {listing(classes)}."
                 )
             classes = classes[np.argsort(chosen)]
         check_choice("decision", decision, ("lda", "largest"))
