@@ -12,9 +12,13 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier, RandomForestRegressor
 from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.frozen import FrozenEstimator
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 from sklearn.svm import SVC, SVR
@@ -134,10 +138,10 @@ def test_sound_parts_pass_the_checks(thing):
 @pytest.mark.parametrize(
     ("apply", "broken"),
     [
-        (lambda self, X, axis: X - X.mean(axis=0) / 2, "does not depend on the others"),
+        (lambda self, X, axis: X - X.mean(axis=0) / 2, "in the method learn"),
         (lambda self, X, axis: X.__imul__(2), "does not write to its input"),
         (lambda self, X, axis: X[:, ::2], "axis_after"),
-        (lambda self, X, axis: X + np.random.default_rng().normal(0, 1e-3, X.shape), "does not"),
+        (lambda self, X, axis: X + np.random.default_rng().normal(0, 1e-3, X.shape), "on chance"),
         (lambda self, X, axis: np.nan_to_num(X), "masked pixel"),
     ],
 )
@@ -235,6 +239,8 @@ def test_a_forest_is_a_model_like_any_other(cal, new, mixtures, path):
     "estimator",
     [
         HistGradientBoostingRegressor(max_iter=3),
+        GaussianProcessRegressor(RBF() + WhiteKernel(), optimizer=None),
+        MLPRegressor(hidden_layer_sizes=(2,), tol=1e3),
         KNeighborsRegressor(algorithm="kd_tree"),
         GridSearchCV(Ridge(), {"alpha": [1, 2]}, scoring="r2", cv=2),
     ],
@@ -293,6 +299,7 @@ def test_a_transformer_that_makes_other_channels(cal, new):
         scores.dims == ("sample", "channel")
         and repr(scores.nir.recipe) == "Recipe().then(PCA(n_components=4))"
     )
+    assert "channel" in cal[:, :20].nir.then(PCA()).dims
     found = scores.nir.fit(LinearRegression(), "amount").predict(new)
     np.testing.assert_allclose(found, cal.nir.pcr("amount", 4).predict(new))
 
@@ -385,8 +392,46 @@ def test_a_class_whose_code_has_changed_is_refused(cal, path, monkeypatch, chang
             else ("assess", lambda self, X: Assessment(X @ self.slopes))
         ),
     )
-    with pytest.raises(NirxError, match=r"present code of .*'Scale'.*other predictions"):
+    with pytest.raises(NirxError, match=r"present code of .*'Scale'.*(other predictions|no longer gives)"):
         nirx.load_model(path)
+
+
+def test_spectra_from_before_a_change_of_code_are_refused(cal, path):
+    def cell(limit):
+        return register(type("Clip", (Step,), {"apply": lambda self, X, axis: np.minimum(X, limit)}))
+
+    highest = float(cal.max())
+    treated = cal.nir.then(cell(highest + 1)())
+    (model := cal.nir.pls("amount", recipe=treated.nir.recipe)).save(path)
+    changed = cell(highest - 0.01)
+    for use in (lambda: treated.nir.pls("amount"), lambda: nirx.load_model(path)):
+        with pytest.raises(NirxError, match="no longer gives"):
+            use()
+    with pytest.raises(NirxError, match="code has changed"):
+        model.predict(cal.nir.then(changed()))
+
+
+def test_a_setting_that_holds_state_is_copied_for_each_fit(cal):
+    @register
+    class Counting(Method):
+        rows: list
+
+        def fit(self, X, y, folds):
+            self.rows.append(len(X))
+            return solve(X, y, float(sum(self.rows)))
+
+    method = Counting([])
+    np.testing.assert_allclose(
+        cal.nir.fit(method, "amount").predictor.slopes,
+        solve(cal.values, cal.amount.values[:, None], 50).slopes,
+    )
+    assert not method.rows
+
+
+def test_only_changed_settings_are_saved_for_another_version_to_build():
+    plan = scikit.blueprint(make_pipeline(StandardScaler(), Ridge(3)))
+    assert plan["steps"][1] == ("ridge", {scikit.CLASS: Ridge, "alpha": 3})
+    assert repr(scikit.built(plan)) == repr(make_pipeline(StandardScaler(), Ridge(3)))
 
 
 class TestAnotherScikitLearn:
@@ -454,6 +499,11 @@ def test_mistakes_are_named(cal, path):
         "nirx's own": lambda: cal.nir.fit(nirx.estimators.PLS(), "amount"),
         "is for regression": lambda: cal.nir.fit(Ridge(), "amount", task="classification"),
         "could not be fitted": lambda: cal.nir.then(PCA(500)),
+        "FrozenEstimator again": lambda: cal.nir.fit(FrozenEstimator(Ridge().fit(cal, cal.amount)), "amount"),
+        "must be above 0": lambda: Assessment([1.0], sd=0),
+        "Sort them": lambda: cal.nir.pls("amount").axis.take([3, 1]),
+        "in place of fit and transform": lambda: register(type("Old", (Step,), {"transform": None})),
+        "as target=": lambda: check(Scale(), cal),
         "needs no __init__": lambda: register(type("Old", (Step,), {"__init__": lambda self: None})),
         "Use model.save": lambda: cal.nir.then(Scale()).nir.pls("amount").export(path.with_suffix(".csv")),
     }

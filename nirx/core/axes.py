@@ -100,7 +100,12 @@ class Axis:
         return [slice(int(start), int(stop)) for start, stop in pairwise(sorted(starts))]
 
     def take(self, channels: Array) -> Axis:
-        """The axis of these ascending positions, which remembers where channels were left out."""
+        """The axis of the channels with these ascending numbers. It remembers where channels were left out."""
+        channels = np.asarray(channels)
+        if channels.dtype.kind not in "iu" or (np.diff(channels) <= 0).any():
+            raise NirxError(
+                "Channels are taken by their numbers 0, 1, 2..., each once and ascending. Sort them."
+            )
         cut = self.values[channels[:-1][np.diff(channels) > 1] + 1]
         return replace(self, values=self.values[channels], gaps=(*self.gaps, *cut.tolist()))
 

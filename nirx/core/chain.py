@@ -11,7 +11,7 @@ import xarray as xr
 
 from nirx.core.axes import Axis
 from nirx.core.errors import NirxError, Remedy
-from nirx.core.records import record
+from nirx.core.records import is_foreign, record
 from nirx.core.rows import Rows
 from nirx.core.samples import Samples
 from nirx.core.steps import Kernel, Step
@@ -54,6 +54,8 @@ class Chain:
 
     @cached_property
     def kernels(self) -> list[Kernel]:
+        for step in self.steps:
+            step.check_unchanged()
         return [step.kernel(axis) for step, axis in zip(self.steps, self.axes)]
 
     @cached_property
@@ -177,13 +179,13 @@ def fit_chain(
     chain, behind = Chain(done.end), 0
     steps = tuple(step.for_fold(X, done, samples) for step in steps) if in_fold else steps
     for step in steps:
-        if step.reads_spectra and len(chain) > behind:
+        if (step.reads_spectra or is_foreign(step)) and len(chain) > behind:
             X, behind = run_matrix(chain.tails[behind], X, name), len(chain)
-        chain = chain.then(step.fit(X, done.then(*chain.steps) if chain.steps else done, samples))
-        learned = chain.steps[-1].learned
-        if learned is not None and not np.isfinite(learned).all():
-            run_checked(Chain(chain.axes[-2]), X, name)  # names the row at fault
+        fitted = step.fit(X, done.then(*chain.steps) if chain.steps else done, samples)
+        if fitted.learned is not None and not np.isfinite(fitted.learned).all():
+            run_checked(Chain(chain.end), X, name)  # names the row at fault
             raise NirxError(f"{step!r} learned values that are not finite. Check the spectra, and the step.")
+        chain = chain.then(fitted.probed(X, chain.end) if is_foreign(step) else fitted)
     return chain
 
 

@@ -76,6 +76,8 @@ def read_history(rows: Rows) -> History:
     if chain is None:
         return History(Chain(rows.axis))
     chain = relabelled(chain, rows.axis)
+    for step in chain.steps:
+        step.check_unchanged()
     if chain.end.name != rows.axis.name or not chain.end.same_grid(rows.axis):
         raise NirxError(
             f"The axis was changed after {describe(chain.steps)}, from {chain.end} to {rows.axis}.",
@@ -281,8 +283,10 @@ def difference(done: Chain, chain: Chain) -> str:
             break
         if not given.same_effect(wanted):
             return (
-                f"These spectra went through {given.verb} with another reference: it learned from other spectra "
-                "than the calibration set."
+                f"These spectra went through {given.verb if given.probe is None else repr(given)} with another "
+                "reference: it learned from other spectra than the calibration set"
+                + ", or its code has changed" * (given.probe is not None)
+                + "."
             )
     return (
         f"The spectra have the preprocessing {describe(done.steps)}, but the one needed is "

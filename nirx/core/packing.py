@@ -61,6 +61,10 @@ class Packer:
             case pd.Interval():
                 return {"interval": [float(value.left), float(value.right), value.closed]}
         if (name := name_of(value)) is None:
+            if hasattr(value, "get_params"):
+                raise NirxError(
+                    "A field cannot hold a scikit-learn estimator. Give that to da.nir.fit or da.nir.then."
+                )
             if hasattr(value, "assess"):
                 check_registered(value)
             raise NirxError(

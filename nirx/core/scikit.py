@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from inspect import signature
+from typing import TYPE_CHECKING, Any
 from zipfile import ZIP_DEFLATED
 
 import numpy as np
@@ -21,7 +22,7 @@ from nirx.numerics.arrays import Array
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
-TRUSTED = {"numpy.dtype"}  # beside those that skops trusts; users add theirs
+TRUSTED = {"numpy.dtype", "collections.OrderedDict"}  # beside those that skops trusts; users add theirs
 # Their functions could be made to do anything, so only the scores of channels and of searches count.
 SCORES = re.compile(
     r"sklearn\.(feature_selection\._(univariate_selection|mutual_info)|metrics\._(regression|classification|ranking))"
@@ -29,6 +30,7 @@ SCORES = re.compile(
 NOT_FOR_MODELS = re.compile(r"__|test|externals|datasets|_build|experimental")
 RECENT: dict[bytes, BaseEstimator] = {}  # what this process has put into the history of spectra
 MOST_RECENT = 64
+CLASS = "the class"
 
 
 def installed_version() -> str:
@@ -38,6 +40,7 @@ def installed_version() -> str:
 @frozen
 class Estimator:
     estimator: BaseEstimator
+    is_fitted: bool = True
 
     def as_record(self) -> StoredEstimator:
         return self.dumped
@@ -47,7 +50,9 @@ class Estimator:
         import skops.io
 
         with failure_of(self.estimator, "be saved"):
-            data = skops.io.dumps(self.estimator, compression=ZIP_DEFLATED)
+            data = skops.io.dumps(
+                self.estimator if self.is_fitted else blueprint(self.estimator), compression=ZIP_DEFLATED
+            )
         if hasattr(self.estimator, "transform"):
             RECENT[data] = self.estimator
             if len(RECENT) > MOST_RECENT:
@@ -67,7 +72,7 @@ class StoredEstimator:
         names = skops.io.get_untrusted_types(data=self.skops.tobytes())
         if strangers := [name for name in names if name not in TRUSTED and not is_scikit_learns(name)]:
             raise NirxError(
-                f"It needs {listing(strangers)}, which is not scikit-learn's or NumPy's own.",
+                f"It needs {listing(strangers)}, which is not among the types of scikit-learn and NumPy.",
                 Remedy(
                     "If you trust that, import it and register it, wherever the file is opened,",
                     verb="nirx.extend.register",
@@ -87,7 +92,32 @@ class StoredEstimator:
         trusted = self.check_trust()
         with warnings.catch_warnings(), failure_of(f"What scikit-learn {self.version} saved", "be loaded"):
             warnings.simplefilter("ignore", InconsistentVersionWarning)  # its predictions are checked instead
-            return skops.io.loads(data, trusted)
+            return built(skops.io.loads(data, trusted))
+
+
+def blueprint(value: Any) -> object:
+    """An unfitted estimator as its class and the settings that were changed, which another version can build too."""
+    if type(value) in (list, tuple):
+        return type(value)(map(blueprint, value))
+    if isinstance(value, type) or not hasattr(value, "__sklearn_tags__"):
+        return value
+    defaults = {name: repr(one.default) for name, one in signature(type(value)).parameters.items()}
+    changed = {
+        name: item for name, item in value.get_params(deep=False).items() if repr(item) != defaults.get(name)
+    }
+    return {CLASS: type(value)} | {name: blueprint(item) for name, item in changed.items()}
+
+
+def built(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(built, value))
+    if not isinstance(value, dict) or CLASS not in value:
+        return value
+    from sklearn.base import BaseEstimator
+
+    if not (isinstance(value[CLASS], type) and issubclass(value[CLASS], BaseEstimator)):
+        raise TypeError(f"{value[CLASS]} is no estimator")
+    return value[CLASS](**{name: built(item) for name, item in value.items() if name != CLASS})
 
 
 def is_scikit_learns(name: str) -> bool:
@@ -114,6 +144,10 @@ def own_copy(estimator: BaseEstimator, seed: int) -> BaseEstimator:
         )
     with failure_of(estimator, "be copied"):
         settings = (copy := clone(estimator)).get_params()
+    if "FrozenEstimator" in {type(part).__name__ for part in (copy, *settings.values())}:
+        raise NirxError(
+            "Folds cannot fit a FrozenEstimator again, so their error would be too good. Give it unfitted."
+        )
     unseeded = [name for name, value in settings.items() if name.endswith("random_state") and value is None]
     return copy.set_params(**dict.fromkeys(unseeded, seed))
 

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 
 from nirx.core.axes import Axis
+from nirx.core.errors import NirxError, Remedy
+from nirx.core.probes import StepProbe, agree, outline, result_of
 from nirx.core.records import USERS, frozen, is_foreign, name_of, stored
 from nirx.core.samples import Samples
 from nirx.core.targets import with_known_references
@@ -48,6 +50,7 @@ class Step:
     trouble: ClassVar[str] = "gives no finite result"  # why a finite spectrum can come out as NaN
 
     learned: Array | None = stored("channel", default=None, kw_only=True)
+    probe: StepProbe | None = stored(default=None, kw_only=True)  # if its code is not nirx's
 
     def learn(self, X: Array, y: Array | None, axis: Axis) -> Array | None:
         """What the step needs to know of the calibration spectra X. Only a `supervised` step is given y."""
@@ -101,7 +104,28 @@ class Step:
         if self.supervised:
             rows, known, target = with_known_references(samples, repr(self))
             X, y = X[rows], target.encode(known.columns)
-        return replace(self, learned=np.asarray(self.learn(read_only(X), y, done.end)))
+        learned = np.asarray(self.learn(read_only(X), y, done.end))
+        if learned.dtype.kind not in "fiub":
+            raise NirxError(f"{self!r} must return what it learns as one array of numbers. Stack several.")
+        return replace(self, learned=learned)
+
+    def probed(self, X: MaybeLazy, axis: Axis) -> Self:
+        """After its fit to X, with what it makes of their outline."""
+        inputs, kernel = outline(X), self.kernel(axis)
+        results = result_of(kernel, inputs)
+        if results.ndim == 2 and not agree(result_of(kernel, inputs[:1]), results[:1]):
+            raise NirxError(
+                f"What {self!r} makes of a spectrum depends on the others in the batch, or on chance.",
+                Remedy("Compute what needs several spectra, such as their mean, in the method learn"),
+            )
+        return replace(self, probe=StepProbe(axis, inputs, results))
+
+    def check_unchanged(self) -> None:
+        if self.probe is not None and not self.probe.is_repeated_by(self.kernel):
+            raise NirxError(
+                f"{self!r} no longer gives what it gave when it was fitted: its code or its library has changed.",
+                Remedy("Start again from the raw spectra, or go back to the earlier code"),
+            )
 
     def for_fold(self, source: Array, done: Chain, samples: Samples | None) -> Self:
         """The step for one fold, before its `fit`. `source` holds the fold's rows after the steps `done`."""
@@ -125,7 +149,8 @@ class Step:
 
     def same_effect(self, other: Step) -> bool:
         # A given reference ends up in `learned`, where it counts the same as a learned one.
-        return self.same_settings(other, ignore="reference") and same(self.learned, other.learned)
+        is_alike = self.same_settings(other, ignore="reference") and same(self.learned, other.learned)
+        return is_alike and (self.probe is None or self.probe.is_repeated_by(other.kernel))
 
     def __repr__(self) -> str:
         """The call that makes this step."""

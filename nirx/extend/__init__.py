@@ -67,4 +67,8 @@ def register(thing: object = None, /, *, name: str | None = None) -> object:
         raise NirxError(
             f"{thing.__name__} needs no __init__. List its fields with their types, as in `alpha: float = 1`."
         )
+    if issubclass(thing, Step) and {"fit", "transform"} & set(vars(thing)):
+        raise NirxError(
+            "A step has learn(X, y, axis) and apply(X, axis) in place of fit and transform. Rename them."
+        )
     return record(USERS + (name or thing.__name__))(thing)

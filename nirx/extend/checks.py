@@ -145,6 +145,8 @@ def check(
     >>> nirx.extend.check(StandardScaler())[1]
     'The result for a spectrum does not depend on the others in the batch.'
     """
+    if spectra is not None and target is None and getattr(thing, "tasks", None) != ():
+        raise NirxError("With your own spectra, name the coordinate to learn as target=.")
     table = simulated() if spectra is None else spectra.transpose("sample", ...)
     method: Method
     targets: list[Names]

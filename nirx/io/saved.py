@@ -5,6 +5,7 @@ The records here are the format, group by group. `docs/saved.md` describes them.
 
 from __future__ import annotations
 
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ from nirx.models.method import Method
 from nirx.models.model import model_of
 from nirx.models.space import Space
 from nirx.models.training import Origin, Training
+from nirx.models.transferred import standardising
 from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import is_lazy
 from nirx.sampling.folds import SavedFolds, Scheme, Splitter
@@ -93,7 +95,15 @@ class SavedModel:
             scheme, Splitter | SavedFolds | None
         ):  # another library's is code, but its folds are data
             scheme = SavedFolds.of(Folds(training, scheme).splits, len(training), repr(scheme))
-        samples, chain = training.samples, training.chain
+        samples, chain, transfer = training.samples, training.chain, model.transfer
+        if (
+            transfer is not None and not spectra
+        ):  # its standards are spectra too, and the limits allow for them
+            done, step = standardising(transfer)
+            transfer = Chain(
+                transfer.axis,
+                (*transfer.steps[: done - 1], replace(step, held_out=None), *transfer.steps[done:]),
+            )
         calibration = SavedCalibration(
             axis=chain.axes[training.start],
             n_steps_done=training.start,
@@ -117,7 +127,7 @@ class SavedModel:
             outliers=fit.monitor,
             decision=fit.rule,
             adjustment=model.adjustment,
-            transfer=model.transfer,
+            transfer=transfer,
             probe=Probe.of(model),
             log=model.log,
         )

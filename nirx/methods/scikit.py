@@ -74,6 +74,9 @@ class Learner(Method):
 
         estimator, classes = own_copy(self.held.estimator, 0), folds.training.target.classes
         keep_replicates_together(estimator, folds)
+        parts = [part for part in (estimator, *estimator.get_params().values()) if hasattr(part, "predict")]
+        if classes is not None and not all(type(part).__module__.startswith("sklearn.") for part in parts):
+            classes = np.arange(len(classes))  # some libraries take only these
         y = classes[folds.training.classes] if classes is not None else y[:, 0] if y.shape[1] == 1 else y
         if y.ndim > 1 and not get_tags(estimator).target_tags.multi_output:
             estimator = MultiOutputRegressor(estimator)
@@ -83,7 +86,9 @@ class Learner(Method):
 
 def keep_replicates_together(estimator: BaseEstimator, folds: Folds) -> None:
     """In the folds that it makes itself, or that the last step of its pipeline does."""
-    last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
+    last = estimator
+    while hasattr(last, "steps"):
+        last = last.steps[-1][1]
     cv, n_rows = last.get_params(deep=False).get("cv", False), len(folds.groups)
     is_open = cv is None or (cv and isinstance(cv, Integral)) or hasattr(cv, "get_n_splits")
     if is_open and len(np.unique(folds.groups)) < n_rows:
@@ -113,4 +118,4 @@ def as_method(given: Method | BaseEstimator, seed: int) -> Method:
             f"and then the target; not {given!r:.80}."
         )
     estimator = own_copy(given, seed)
-    return Learner(described(estimator), tasks[kind], Estimator(estimator))
+    return Learner(described(estimator), tasks[kind], Estimator(estimator, is_fitted=False))

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from nirx.core.errors import NirxError
 from nirx.core.records import frozen
 from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import is_lazy
@@ -49,6 +50,10 @@ class Assessment:
             values = getattr(self, name)
             if values is not None and values.ndim == 1 and self.t2.ndim:  # one spectrum alone has no rows
                 object.__setattr__(self, name, values[:, None])
+        if self.sd is not None and not is_lazy(self.sd):
+            if (self.sd <= 0).any():
+                raise NirxError("A standard deviation must be above 0. Add the noise to it, or leave sd out.")
+            object.__setattr__(self, "sd", np.broadcast_to(self.sd, self.response.shape))
         for name in ("t2", "q"):
             if not getattr(self, name).size:
                 object.__setattr__(self, name, np.full(self.response.shape[:-1], np.nan))

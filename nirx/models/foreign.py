@@ -6,29 +6,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from nirx.core.axes import Axis
 from nirx.core.chain import Chain
 from nirx.core.errors import NirxError, Remedy, listing, warn
-from nirx.core.records import is_foreign, name_of, record, records_in, stored
+from nirx.core.probes import agree, outline, result_of
+from nirx.core.records import USERS, is_foreign, name_of, record, records_in, stored
 from nirx.core.scikit import StoredEstimator, installed_version
 from nirx.models.each_target import fit_targets
 from nirx.models.fitted import Fitted
 from nirx.models.folds import Folds
 from nirx.models.upkeep import entry_for
-from nirx.numerics.arrays import Array, read_only
+from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import is_lazy
 
 N_PROBES = 8
-TOLERANCE = 1e-6
 
 
 @record("probe")
 class Probe:
-    """Made-up preprocessed spectra with their responses, and what the users' steps make of other ones."""
+    """Made-up preprocessed spectra, and the T², Q, response and any SD of each."""
 
     inputs: Array = stored("probe", "channel")
-    response: Array = stored("probe", "target")
-    treated: Array = stored("value")
+    results: Array = stored("probe", "result")
 
     @classmethod
     def of(cls, model: Fitted) -> Probe | None:
@@ -36,36 +34,15 @@ class Probe:
             return None
         source = model.training.source
         if source is None or is_lazy(source):
-            return cls.through(model, waves(model.chain.end))
-        # Means of three give no spectrum away.
-        rows = np.random.default_rng(0).permutation(len(source))[np.arange(3 * N_PROBES) % len(source)]
-        return cls.through(model, model.X[rows].reshape(N_PROBES, 3, -1).mean(axis=1, dtype=float))
+            inputs = 0.5 + 0.3 * np.sin(np.linspace(0, 1, len(model.chain.end)) * np.array([[3], [11]]))
+        else:  # means of three give no spectrum away
+            rows = np.random.default_rng(0).permutation(len(source))[np.arange(3 * N_PROBES) % len(source)]
+            inputs = np.vstack([model.X[rows].reshape(N_PROBES, 3, -1).mean(axis=1), outline(model.X)])
+        return cls(inputs, result_of(model.as_matrix, inputs))
 
-    @classmethod
-    def through(cls, model: Fitted, inputs: Array) -> Probe:
-        chain = model.chain
-        with np.errstate(all="ignore"):
-            own = [
-                kernel(waves(axis))
-                for step, kernel, axis in zip(chain.steps, chain.kernels, chain.axes)
-                if is_foreign(step)
-            ]
-            return cls(
-                inputs,
-                model.fit.assess(read_only(inputs)).response,
-                np.concatenate([[], *map(np.ravel, own)]),
-            )
-
-    def agrees(self, other: Probe) -> bool:
-        return all(
-            a.shape == b.shape
-            and np.allclose(a, b, TOLERANCE, TOLERANCE * np.abs(a[np.isfinite(a)]).max(initial=0), True)
-            for a, b in ((self.response, other.response), (self.treated, other.treated))
-        )
-
-
-def waves(axis: Axis) -> Array:
-    return 0.5 + 0.3 * np.sin(np.linspace(0, 1, len(axis)) * np.array([[3], [11]]))
+    def is_repeated_by(self, model: Fitted) -> bool:
+        found = result_of(model.as_matrix, self.inputs)
+        return found.shape == self.results.shape and all(map(agree, found.T, self.results.T))
 
 
 def foreign_parts(model: Fitted) -> list[object]:
@@ -77,20 +54,24 @@ def checked(model: Fitted, probe: Probe | None) -> Fitted:
     parts = foreign_parts(model)
     estimators = [part for part in parts if isinstance(part, StoredEstimator)]
     for estimator in estimators:
-        estimator.check_trust()
+        if (
+            estimator.version == installed_version()
+        ):  # another's inner types may be unknown, and are then not built
+            estimator.check_trust()
     try:
-        if probe is None or probe.agrees(Probe.through(model, probe.inputs)):
+        model.chain.kernels  # noqa: B018  (each step checks itself)
+        if probe is None or probe.is_repeated_by(model):
             return model
-        fault = "other predictions"
+        fault = "it gives other predictions."
     except Exception as error:  # of code that nirx knows nothing about
-        fault = f"the error {error!r:.200}"
+        fault = f"it fails: {str(error).rstrip('.'):.300}."
     if not (others := sorted({one.version for one in estimators} - {installed_version()})):
-        names = dict.fromkeys(type(part).__name__ for part in parts if "scikit" not in str(name_of(part)))
+        names = dict.fromkeys(type(part).__name__ for part in parts if str(name_of(part)).startswith(USERS))
         raise NirxError(
-            f"With the present code of {listing(names) or 'its estimator'} it gives {fault}.",
+            f"With the present code of {listing(names) or 'its estimator'} {fault}",
             Remedy("Define that as it was when the model was saved, or fit the model again"),
         )
-    cause = f"It was saved with scikit-learn {others[0]}, and under {installed_version()} it gives {fault}."
+    cause = f"It was saved with scikit-learn {others[0]}, and {installed_version()} does not repeat its predictions."
     training, remedy = model.training, Remedy(f"Install scikit-learn {others[0]}, or fit the model again")
     done = Chain(training.chain.axis, training.chain.steps[: training.start])
     if training.source is None or model.adjustment is not None or any(map(is_foreign, done.steps)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import nullcontext
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from typing import ClassVar
@@ -98,7 +99,10 @@ def fit_method(method: Method, folds: Folds, cross_validate: bool = True) -> Fit
         raise NirxError(f"{method.verb} chooses by cross-validation, so cv=None cannot work. Keep cv.")
     X = training.X if method.takes_lazy else read_only(training.in_memory(method.title))
     with threads_for(len(training)) if method.factorises else nullcontext():
-        fit = method.fit(X, read_only(training.Y), folds)
+        own = (
+            deepcopy(method) if str(name_of(method)).startswith(USERS) else method
+        )  # a setting may hold state
+        fit = own.fit(X, read_only(training.Y), folds)
     if not isinstance(fit, Fit):
         fit = monitored(fit, method, folds)
         if folds and cross_validate:
@@ -115,9 +119,9 @@ def monitored(predictor: Predictor, method: Method, folds: Folds) -> Fit:
         raise NirxError(
             f"The fit of {method.title} must return a predictor, whose assess(X) is an Assessment."
         )
-    if found.response.shape != wanted or np.shape(found.response if found.sd is None else found.sd) != wanted:
+    if found.response.shape != wanted:
         raise NirxError(
-            f"{method.title} gave a response or an SD of the shape {found.response.shape}, where {wanted} was due.",
+            f"{method.title} gave a response of the shape {found.response.shape}, where {wanted} was due.",
             Remedy("Give a row for each spectrum and a column for each column of y"),
         )
     if not np.isfinite(found.response).all():

@@ -6,14 +6,16 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+import pandas as pd
 
 from nirx.core.axes import Axis
 from nirx.core.chain import Chain
 from nirx.core.errors import NirxError, Remedy
+from nirx.core.probes import outline
 from nirx.core.records import check_registered, record, stored
 from nirx.core.samples import Samples
 from nirx.core.scikit import Estimator, StoredEstimator, described, failure_of, installed_version, own_copy
-from nirx.core.steps import Kernel, Step, same
+from nirx.core.steps import Step
 from nirx.core.targets import with_known_references
 from nirx.numerics.arrays import Array
 
@@ -23,13 +25,14 @@ if TYPE_CHECKING:
 
 @record("scikit_learn_step")
 class Transformer(Step):
-    """`learned` is what it makes of its `probes`. That tells one fit from another, and one version from another."""
+    """`learned` is the outline of the spectra that it was fitted to, which tells one fit from another."""
 
     description: str
-    held: Estimator | StoredEstimator = stored(name="estimator", kw_only=True)
+    unfitted: Estimator | StoredEstimator = stored(kw_only=True)
+    held: Estimator | StoredEstimator | None = stored(name="estimator", default=None, kw_only=True)
     needs_y: bool = stored(default=False, kw_only=True)
-    probes: Array | None = stored("probe", "channel", default=None, kw_only=True)
-    kept: Array | None = stored("kept", default=None, kw_only=True)  # the channels, if it only picks some
+    kept: Array | None = stored("kept", default=None, kw_only=True)  # the channels, if it gives those
+    width: int = stored(default=0, kw_only=True)
 
     @property
     def learns(self) -> bool:
@@ -43,14 +46,14 @@ class Transformer(Step):
         X = np.asarray(X, dtype=float)
         if not np.isfinite(X).all():
             return replace(self, learned=np.array([np.nan]))  # the caller names the spectrum
-        probes, y = np.quantile(X, [0.1, 0.5, 0.9], axis=0), None
+        inputs, y = outline(X), None
         if self.needs_y:
             rows, known, target = with_known_references(samples, self.description)
             X, y = X[rows], target.reference(known.columns)
         try:
             with failure_of(self.description, "be fitted"):
                 y = y[:, 0] if y is not None and y.shape[1:] == (1,) else y
-                estimator = own_copy(self.held.estimator, 0).fit(X.copy(), y)
+                estimator = own_copy(self.unfitted.estimator, 0).fit(X.copy(), y)
         except NirxError as error:  # its tags do not tell whether it needs y: SelectKBest's say no
             if self.needs_y:
                 raise
@@ -59,49 +62,42 @@ class Transformer(Step):
                     error.cause, Remedy("If it needs reference values, give it to a model", "recipe")
                 ) from error
             return replace(self, needs_y=True).fit(X, done, samples)
-        kept = estimator.get_support(indices=True) if hasattr(estimator, "get_support") else None
-        fitted = replace(self, held=Estimator(estimator), probes=probes, kept=kept)
-        return replace(fitted, learned=fitted.transform(probes))
+        fitted = replace(self, held=Estimator(estimator), learned=inputs)
+        width = fitted.apply(inputs, done.end).shape[1]
+        return replace(fitted, kept=channels_of(estimator, X.shape[1], width), width=width)
 
-    def transform(self, X: Array) -> Array:
-        estimator = self.held.estimator
+    def apply(self, X: Array, axis: Axis) -> Array:
+        assert self.held is not None and self.learned is not None
+        estimator, whole = self.held.estimator, np.isfinite(X).all(axis=1, keepdims=True)
         with failure_of(self.description, "transform the spectra"):
-            return np.asarray(estimator.transform(X.copy()), dtype=float)
+            found = estimator.transform(np.where(whole, X, self.learned[1]))  # it would refuse a masked pixel
+            return np.where(
+                whole, np.asarray(found.toarray() if hasattr(found, "toarray") else found, float), np.nan
+            )
 
-    def kernel(self, axis: Axis) -> Kernel:
-        probes, learned = self.probes, self.learned
-        assert probes is not None and learned is not None
-        if (
-            isinstance(self.held, StoredEstimator)
-            and (saved_with := self.held.version) != installed_version()
-        ):
-            found = self.transform(probes)
-            if found.shape != learned.shape or np.abs(found - learned).max() > 1e-6 * np.abs(learned).max():
-                raise NirxError(
-                    f"{self.description} does not give what it gave under scikit-learn {saved_with}.",
-                    Remedy("Start again from the raw spectra"),
-                )
-
-        def apply(X: Array) -> Array:
-            whole = np.isfinite(X).all(axis=1, keepdims=True)  # scikit-learn would refuse a masked pixel
-            return np.where(whole, self.transform(np.where(whole, X, probes[1])), np.nan)
-
-        return apply
+    def check_unchanged(self) -> None:
+        if isinstance(self.held, StoredEstimator) and self.held.version != installed_version():
+            super().check_unchanged()
 
     def axis_after(self, axis: Axis) -> Axis:
-        assert self.learned is not None
-        if self.kept is not None:
-            return axis.take(self.kept)
-        after, width = super().axis_after(axis), self.learned.shape[-1]
-        return after if width == len(axis) else Axis("channel", np.arange(1.0, width + 1), after.signal)
-
-    def same_effect(self, other: Step) -> bool:
-        return (
-            isinstance(other, Transformer) and super().same_effect(other) and same(self.probes, other.probes)
-        )
+        after = super().axis_after(axis)
+        if self.kept is None:
+            return Axis("channel", np.arange(1.0, self.width + 1), after.signal)
+        return after.take(self.kept)
 
     def __repr__(self) -> str:
         return self.description
+
+
+def channels_of(estimator: BaseEstimator, n_channels: int, width: int) -> Array | None:
+    """The channel behind each column of its result, by their names; None if it makes other columns."""
+    given = [f"x{number}" for number in range(n_channels)]
+    try:
+        names = estimator.get_feature_names_out(given)
+    except (AttributeError, TypeError, ValueError):  # it names none
+        names = given
+    found = pd.Index(given).get_indexer(names)
+    return found if len(found) == width and found[0] >= 0 and (np.diff(found) > 0).all() else None
 
 
 def as_step(given: Step | BaseEstimator) -> Step:
@@ -113,4 +109,4 @@ def as_step(given: Step | BaseEstimator) -> Step:
             f"then takes a step or a scikit-learn transformer, such as StandardScaler(), not {given!r:.80}.",
             Remedy("Make a function into a step", verb="nirx.extend.Step"),
         )
-    return Transformer(described(given), held=Estimator(own_copy(given, 0)))
+    return Transformer(described(given), unfitted=Estimator(own_copy(given, 0), is_fitted=False))

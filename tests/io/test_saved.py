@@ -163,6 +163,16 @@ def test_a_foreign_splitter_does_not_stop_a_save(mixtures, new, tmp_path):
     xr.testing.assert_identical(nirx.load_model(tmp_path / "model.nc").predict(new), model.predict(new))
 
 
+def test_without_spectra_a_transfer_leaves_its_standards_out(mixtures, new, tmp_path):
+    cal = mixtures()
+    model = cal.nir.pls("amount").with_transfer(
+        (1.1 * cal + mixtures(seed=5).values / 99).nir.transfer(to=cal)
+    )
+    model.save(tmp_path / "model.nc", spectra=False)
+    xr.testing.assert_identical(nirx.load_model(tmp_path / "model.nc").predict(new), model.predict(new))
+    assert cal.values[0].tobytes() not in (tmp_path / "model.nc").read_bytes()
+
+
 def test_a_fresh_python_knows_every_part_of_a_saved_model():
     code = """
 import importlib, pkgutil, nirx
@@ -186,7 +196,7 @@ def test_released_files_have_every_part():
         with h5py.File(path) as file:
             found.add(file.attrs["nirx_type"].decode())
             file.visititems(lambda _, item: found.add(item.attrs.get("nirx_type", b"").decode()))
-    own = {name for name in RECORDS if not name.startswith((USERS, "scikit_learn", "probe"))}
+    own = {name for name in RECORDS if not name.startswith((USERS, "scikit_learn", "probe", "step_probe"))}
     assert not own - found, "Add a model with it to tests/released/write.py, and run that."
 
 
