@@ -24,6 +24,7 @@ FITS = {
     "pls": lambda da: da.nir.savgol(5).nir.snv().nir.pls(["amount", "other"], 5),
     "plsda": lambda da: da.nir.plsda("grade", 4, cv=nirx.MonteCarlo(3)),
     "pcr": lambda da: da.nir.pcr("amount", 5, cv=3, recipe=nirx.Recipe().msc()),
+    "lda": lambda da: da.nir.lda("grade", 4, cv=3),
     "pca": lambda da: da.nir.center().nir.pca(3),
 }
 

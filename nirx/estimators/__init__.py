@@ -5,6 +5,7 @@ A DataArray, or a DataFrame with positions as headings, brings its own axis and 
 """
 
 from nirx.estimators.models import (
+    LDA,
     PCA,
     PCR,
     PLS,
@@ -42,6 +43,7 @@ from nirx.sampling.folds import KFold, LeaveOneOut, MonteCarlo, Split, VenetianB
 
 __all__ = [
     "EMSC",
+    "LDA",
     "MSC",
     "PCA",
     "PCR",

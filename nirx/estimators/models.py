@@ -81,6 +81,26 @@ class PCR(Regressor):
     rule: RankRule = "parsimonious"
 
 
+@a_linear_model(ModelVerbs.lda)
+@estimator
+class LDA(Classifier):
+    """Linear discriminant analysis on principal components, with equal priors.
+
+    It is `da.nir.lda` for scikit-learn; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.LDA(5, cv=3)
+    >>> estimator.fit(meat, meat.fat > 20).predict(meat[1:3]).tolist()
+    [True, False]
+    """
+
+    definition = methods.LDA
+
+    n_components: int | None = None
+    max_components: int = 20
+
+
 @estimator
 class LSSVMSettings(Modeller):
     definition = methods.LSSVM

@@ -25,7 +25,7 @@ def coefficient_table(model: Model) -> pd.DataFrame:
         or any(map(is_foreign, model.recipe))
     ):
         raise NirxError(
-            "Only PLS, PLS-DA and PCR, with nirx's own steps and no transfer, are a table of coefficients. "
+            "Only PLS, PLS-DA, PCR and LDA, with nirx's own steps and no transfer, are a table of coefficients. "
             "Use model.save."
         )
     chain, names = fitted.chain, [str(name) for name in fitted.target.responses]

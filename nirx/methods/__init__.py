@@ -2,6 +2,7 @@
 
 from nirx.methods.ann import ANN, NetworkModel
 from nirx.methods.calibrate import AveragedModel, Calibrate
+from nirx.methods.lda import LDA
 from nirx.methods.lssvm import LSSVM, LSSVMModel
 from nirx.methods.pca import PCA, PCAModel
 from nirx.methods.pls import PCR, PLS, PLSDA, LatentModel
@@ -9,6 +10,7 @@ from nirx.methods.simca import SIMCA, SimcaModel
 
 __all__ = [
     "ANN",
+    "LDA",
     "LSSVM",
     "PCA",
     "PCR",

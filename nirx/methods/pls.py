@@ -74,7 +74,7 @@ class PLS(Method):
 
 
 class LatentModel(LinearModel, of=PLS):
-    """A model from `pls`, `plsda` or `pcr`."""
+    """A model from `pls`, `plsda`, `pcr` or `lda`."""
 
 
 def rule_of(space: Space, training: Training) -> Rule | None:

@@ -13,6 +13,7 @@ from nirx.core.samples import Task
 from nirx.core.targets import Decision, Label, TargetLike
 from nirx.methods import (
     ANN,
+    LDA,
     LSSVM,
     PCA,
     PCR,
@@ -191,6 +192,52 @@ class ModelVerbs:
         return calibrate(
             method, self._spectra, target, cv, recipe, group, seed, positive=positive, decision=decision
         )
+
+    @documented
+    def lda(
+        self,
+        target: TargetLike,
+        n_components: int | None = None,
+        max_components: int = 20,
+        cv: CV = 10,
+        *,
+        positive: Label | None = None,
+        recipe: Recipe | None = None,
+        group: str | None = "specimen",
+        seed: int = 0,
+    ) -> LatentModel:
+        """Linear discriminant analysis on principal components: tell known classes apart.
+
+        A spectrum gets the class whose mean scores are nearest, by the Mahalanobis distance of the pooled
+        covariance within classes. The priors are equal. The components ignore the classes, so it tends to
+        need more of them than `plsda`.
+
+        Parameters
+        ----------
+        n_components : int, optional
+            The number of principal components. By default the smallest whose held-out balanced error rate
+            is within one standard error of the least.
+
+        Returns
+        -------
+        LatentModel
+            `predict` gives classes, and `probabilities` how sure they are. `scores` and `loadings` are those
+            of the principal components.
+
+        References
+        ----------
+        Fisher (1936), Annals of Eugenics.
+
+        Examples
+        --------
+        >>> import nirx
+        >>> coffee = nirx.datasets.load("coffee_origin")[:, ::20]
+        >>> model = coffee.nir.lda("origin", cv=3)
+        >>> model.classes.tolist(), round(model.cv.accuracy, 1)
+        (['Brasil', 'Ethiopia', 'Vietnam'], 1.0)
+        """
+        method = LDA(n_components, max_components)
+        return calibrate(method, self._spectra, target, cv, recipe, group, seed, positive=positive)
 
     @documented
     def lssvm(

@@ -16,6 +16,7 @@ MODELS = {
     "pls": lambda cal: cal.nir.pls(["fat", "protein"], max_components=5),
     "pcr": lambda cal: cal.nir.pcr("fat", 3, cv=None),
     "plsda": lambda cal: cal.nir.plsda("grade", 3),
+    "lda": lambda cal: cal.nir.lda("grade", max_components=5),
     "pca": lambda cal: cal.nir.pca(3),
     "lssvm": lambda cal: cal.nir.lssvm("fat", cv=3),
     "ann": lambda cal: cal.nir.ann("fat", hidden=(2,), restarts=3, cv=3),

@@ -57,6 +57,7 @@ def main():
         ),
         "pcr": cal.nir.pcr("a", cv=nirx.MonteCarlo(5)).with_transfer(transfer).adjust(simulated(8, 2)),
         "plsda": cal.nir.plsda("kind", cv=StratifiedKFold(3)),
+        "lda": cal.nir.lda("kind", cv=3),
         "pca": cal.nir.pca(2),
         "lssvm": cal.nir.lssvm("a"),
         "ann": cal.nir.ann("a", 2, restarts=3, cv=3),
