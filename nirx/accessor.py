@@ -23,7 +23,8 @@ from nirx.sampling.folds import SplitMethod
 from nirx.transfer import Transfer
 from nirx.transfer import learn as learn_transfer
 from nirx.validation import diagnostics
-from nirx.verbs.models import ModelVerbs
+from nirx.verbs.linear import LinearVerbs
+from nirx.verbs.nonlinear import NonlinearVerbs
 from nirx.verbs.searches import SearchVerbs
 from nirx.verbs.steps import StepVerbs
 
@@ -39,7 +40,7 @@ def draw(thing: object, *args: object, **options: object) -> Dimensioned:
     return plots.plot(thing, *args, **options)
 
 
-class Accessor(StepVerbs[xr.DataArray], ModelVerbs, SearchVerbs):
+class Accessor(StepVerbs[xr.DataArray], LinearVerbs, NonlinearVerbs, SearchVerbs):
     """The verbs of `da.nir`, for spectra in an `xarray.DataArray`. None of them changes its input."""
 
     def __init__(self, spectra: xr.DataArray) -> None:

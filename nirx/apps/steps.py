@@ -12,6 +12,7 @@ from holoviews.core import Dimensioned
 from panel import widgets
 from panel.viewable import Viewable
 
+from nirx import NirxError, Remedy
 from nirx.apps import page
 from nirx.apps.frame import Step
 from nirx.apps.script import NIRX, Found, Script, Traced
@@ -41,11 +42,16 @@ MODELS = {
     "PLS": "pls",
     "LS-SVM": "lssvm",
     "Neural network": "ann",
+    "Gaussian process": "gp",
+    "Local PLS": "local",
+    "LDA": "lda",
     "PLS with a region search": "optimize",
     "Automatic": "calibrate",
 }
 FOLDS = {"5 folds": 5, "10 folds": 10, "Leave one out": "loo", "Monte Carlo: 100 × 30%": "monte_carlo"}
-SEARCH_VIEWS = {"pls": "rmsecv", "lssvm": "surface", "optimize": "rmsecv", "calibrate": "leaderboard"}
+TRANSFORMS = {"As they are": None, "Square root": "sqrt", "Logarithm": "log"}
+SEARCH_VIEWS = {"pls": "rmsecv", "lda": "rmsecv", "optimize": "rmsecv", "lssvm": "surface", "local": "search"}
+SEARCH_VIEWS |= {"gp": "relevance", "calibrate": "leaderboard"}
 MOST_CODES = 12  # so few different whole numbers may be classes
 
 
@@ -171,21 +177,28 @@ class Fit(Step):
         super().__init__(
             model=widgets.Select(label="Model", options=MODELS),
             cv=widgets.Select(label="Cross-validation", options=FOLDS, value=10),
+            target_transform=widgets.Select(label="Scale of the values", options=TRANSFORMS),
             n_components=widgets.IntSlider(label="Components (0: choose)", start=0, end=20),
             neurons=widgets.IntSlider(label="Neurons in the first layer", start=5, end=30, step=5, value=10),
         )
         self.settings, self.finer = settings or {}, finer
 
     def arrange(self) -> None:
-        self.show_only(n_components=self["model"] == "pls", neurons=self["model"] == "ann")
+        self.show_only(n_components=self["model"] in ("pls", "lda"), neurons=self["model"] == "ann")
 
     def compute(self, script: Script) -> None:
         found, verb = script.values, self["model"]
         options = dict(self.settings.get(verb, {}))
-        if verb == "pls":
-            verb = "plsda" if has_classes(found) else verb
+        if verb == ("local" if has_classes(found) else "lda"):
+            kind = "values" if verb == "local" else "classes"
+            raise NirxError(f"This model is only for {kind}.", Remedy("Choose another", argument="model"))
+        self.show_only(target_transform=(scales := not has_classes(found) and verb != "calibrate"))
+        if scales and self["target_transform"]:
+            options["target_transform"] = self["target_transform"]
+        if verb in ("pls", "lda"):
+            verb = "plsda" if verb == "pls" and has_classes(found) else verb
             options |= {"n_components": self["n_components"]} if self["n_components"] else {}
-        elif "task" in found:
+        elif "task" in found and verb != "local":
             options["task"] = found["task"]
         if verb == "ann":
             options["hidden"] = (self["neurons"], *options.get("hidden", ())[1:])

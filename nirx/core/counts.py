@@ -22,6 +22,8 @@ MOST = {
     "epochs": 10_000,
     "grid points": 1_000,
     "candidates": 1_000,
+    "weighted bands": 64,
+    "neighbours": 1_000,
     "regions": 10,
     "intervals": 200,
     "processes": 256,

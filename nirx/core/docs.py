@@ -33,6 +33,9 @@ positive : str or number, optional
 decision : {"lda", "largest"}
     How responses become a class. "lda" is a linear discriminant with equal priors, which does not lose a
     rare or a middle class. "largest" cuts at 0, or takes the largest response.
+target_transform : {"log", "sqrt"}, optional
+    For a skewed, positive target: fit its logarithm or root. Predictions, errors and intervals are in the
+    original units, and the intervals stay above 0.
 n_components : int, optional
     The rank. By default cross-validation chooses it, by `rule`.
 max_components : int

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ from nirx.core.records import record, stored
 from nirx.core.rows import Rows
 from nirx.core.samples import MOST_CLASSES, Samples, Task, is_missing, lookup
 from nirx.numerics.arrays import Array
+from nirx.numerics.transforms import TRANSFORMS, Transform, forward
 
 TASKS: tuple[Task, Task] = ("regression", "classification")
 MOST_LABELS = 200
@@ -155,6 +157,7 @@ class Target:
     names: tuple[str, ...] = ()
     classes: Array | None = stored("class", default=None)
     decision: Decision = "largest"
+    transform: Transform = None  # of values: methods learn them on that scale
 
     @classmethod
     def of(
@@ -205,6 +208,23 @@ class Target:
         check_choice("decision", decision, ("lda", "largest"))
         return cls(names, classes, decision)
 
+    def transformed(self, transform: Transform, columns: Columns) -> Target:
+        if transform is None:
+            return replace(self, transform=None)
+        check_choice("target_transform", transform, TRANSFORMS)
+        if self.classes is not None:
+            raise NirxError("Classes have no scale to transform. Leave target_transform out.")
+        for name, values in zip(self.names, self.reference(columns).T):
+            if (outside := values <= 0 if transform == "log" else values < 0).any():
+                raise NirxError(
+                    f"{name!r} is {values[outside].min():g} for {listing(columns['sample'][outside], 3)}, which has no "
+                    f"{'logarithm' if transform == 'log' else 'square root'}.",
+                    Remedy("Correct those values, or model them as they are", "target_transform", (None,)),
+                    *[Remedy("Zero has a square root, so take that", "target_transform", ("sqrt",))]
+                    * (not (values < 0).any()),
+                )
+        return replace(self, transform=transform)
+
     def __repr__(self) -> str:
         return ", ".join(self.names)
 
@@ -231,10 +251,10 @@ class Target:
         return np.column_stack(values) if values else np.empty((len(columns["sample"]), 0))
 
     def encode(self, columns: Columns) -> Array:
-        """Y: the values; +1 and -1 for two classes; for more, a column of 1 and 0 for each."""
+        """Y: the values on their scale; +1 and -1 for two classes; for more, a column of 1 and 0 for each."""
         reference = self.reference(columns)
         if self.classes is None:
-            return reference
+            return forward(self.transform, reference)
         member = (reference[:, None] == self.responses).astype(float)
         return 2 * member - 1 if self.is_binary else member
 

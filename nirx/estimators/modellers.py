@@ -25,6 +25,7 @@ from nirx.models.calibrating import calibrate
 from nirx.models.components import LinearModel
 from nirx.models.model import inside
 from nirx.numerics.arrays import Array
+from nirx.numerics.transforms import Transform
 from nirx.recipe import Recipe
 from nirx.sampling.folds import CV
 
@@ -42,8 +43,10 @@ class Modeller(Adapter):
     ) -> Self:
         found, group = with_groups(found, groups)
         decision: Decision = getattr(self, "decision", "lda")
+        method = self.settings()
+        transform = None if hasattr(method, "target_transform") else getattr(self, "target_transform", None)
         self.model_ = calibrate(
-            self.settings(), found, y, self.cv, self.recipe, group, self.seed, task, None, decision
+            method, found, y, self.cv, self.recipe, group, self.seed, task, None, decision, transform
         )
         return self
 
@@ -55,7 +58,8 @@ class Modeller(Adapter):
 
     def response(self, X: Table) -> Array:
         check_is_fitted(self)
-        return self.through(X, lambda block: self.model_.predictor.assess(block).response)
+        fit = inside(self.model_).fit
+        return self.through(X, lambda block: fit.in_units(fit.predictor.assess(block)).response)
 
     def as_columns(self, ascending: Array) -> Array:
         """With the channels in the order that they had at `fit`, unless a step has changed their number."""
@@ -140,7 +144,10 @@ class Projector(TransformerMixin, Modeller):
         return np.array([f"pca{number}" for number in range(self.model_.n_components)], dtype=object)
 
 
+@estimator
 class Regressor(RegressorMixin, Modeller):
+    target_transform: Transform = field(default=None, kw_only=True)
+
     @a_method
     def fit(self, X: Table, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Calibrate on spectra and their reference values, which may have a column for each of several targets.

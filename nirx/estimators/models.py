@@ -12,12 +12,14 @@ from nirx.estimators.docs import a_linear_model, a_model
 from nirx.estimators.modellers import Classifier, Modeller, Projector, Regressor
 from nirx.methods.pls import RankRule
 from nirx.methods.pretreatments import Recipes
+from nirx.numerics.transforms import Transform
 from nirx.selection import optimize
-from nirx.verbs.models import ModelVerbs
+from nirx.verbs.linear import LinearVerbs
+from nirx.verbs.nonlinear import NonlinearVerbs
 from nirx.verbs.searches import SearchVerbs
 
 
-@a_linear_model(ModelVerbs.pls)
+@a_linear_model(LinearVerbs.pls)
 @estimator
 class PLS(Regressor):
     """Partial least squares regression.
@@ -38,7 +40,7 @@ class PLS(Regressor):
     rule: RankRule = "parsimonious"
 
 
-@a_linear_model(ModelVerbs.plsda)
+@a_linear_model(LinearVerbs.plsda)
 @estimator
 class PLSDA(Classifier):
     """PLS discriminant analysis.
@@ -60,7 +62,7 @@ class PLSDA(Classifier):
     decision: Decision = field(default="lda", kw_only=True)
 
 
-@a_linear_model(ModelVerbs.pcr)
+@a_linear_model(LinearVerbs.pcr)
 @estimator
 class PCR(Regressor):
     """Regression on principal components.
@@ -81,7 +83,7 @@ class PCR(Regressor):
     rule: RankRule = "parsimonious"
 
 
-@a_linear_model(ModelVerbs.lda)
+@a_linear_model(LinearVerbs.lda)
 @estimator
 class LDA(Classifier):
     """Linear discriminant analysis on principal components, with equal priors.
@@ -112,7 +114,8 @@ class LSSVMSettings(Modeller):
     n_jobs: int | None = None
 
 
-@a_model(ModelVerbs.lssvm)
+@a_model(NonlinearVerbs.lssvm)
+@estimator
 class LSSVMRegressor(Regressor, LSSVMSettings):
     """Least-squares support vector machine on autoscaled channels.
 
@@ -126,7 +129,7 @@ class LSSVMRegressor(Regressor, LSSVMSettings):
     """
 
 
-@a_model(ModelVerbs.lssvm)
+@a_model(NonlinearVerbs.lssvm)
 class LSSVMClassifier(Classifier, LSSVMSettings):
     """Least-squares support vector machine on autoscaled channels.
 
@@ -138,6 +141,63 @@ class LSSVMClassifier(Classifier, LSSVMSettings):
     >>> estimator.fit(meat, meat.fat > 20).predict(meat[1:3]).tolist()
     [True, False]
     """
+
+
+@estimator
+class GPSettings(Modeller):
+    definition = methods.GP
+
+    n_bands: int = 16
+    n_jobs: int | None = None
+
+
+@a_model(NonlinearVerbs.gp)
+@estimator
+class GPRegressor(Regressor, GPSettings):
+    """A Gaussian process that learns which bands matter, for values.
+
+    It is `da.nir.gp` for scikit-learn; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.GPRegressor(cv=None)
+    >>> estimator.fit(meat, meat.fat).predict(meat[1:3]).shape
+    (2,)
+    """
+
+
+@a_model(NonlinearVerbs.gp)
+class GPClassifier(Classifier, GPSettings):
+    """A Gaussian process that learns which bands matter, for classes.
+
+    It is `da.nir.gp` for scikit-learn; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.GPClassifier(cv=None)
+    >>> estimator.fit(meat, meat.fat > 20).predict(meat[1:3]).tolist()
+    [True, False]
+    """
+
+
+@a_model(NonlinearVerbs.local)
+@estimator
+class LocalPLS(Regressor):
+    """PLS on each spectrum's neighbours.
+
+    It is `da.nir.local` for scikit-learn; that verb's help has more.
+
+    Examples
+    --------
+    >>> estimator = nirx.estimators.LocalPLS(20, 5, cv=None)
+    >>> estimator.fit(meat, meat.fat).predict(meat[1:3]).shape
+    (2,)
+    """
+
+    definition = methods.Local
+
+    neighbours: int | None = None
+    max_components: int = 20
 
 
 @estimator
@@ -153,7 +213,8 @@ class ANNSettings(Modeller):
     n_jobs: int | None = None
 
 
-@a_model(ModelVerbs.ann)
+@a_model(NonlinearVerbs.ann)
+@estimator
 class ANNRegressor(Regressor, ANNSettings):
     """Feed-forward networks on principal components, trained by Levenberg-Marquardt.
 
@@ -167,7 +228,7 @@ class ANNRegressor(Regressor, ANNSettings):
     """
 
 
-@a_model(ModelVerbs.ann)
+@a_model(NonlinearVerbs.ann)
 class ANNClassifier(Classifier, ANNSettings):
     """Feed-forward networks on principal components, trained by Levenberg-Marquardt.
 
@@ -181,7 +242,7 @@ class ANNClassifier(Classifier, ANNSettings):
     """
 
 
-@a_model(ModelVerbs.pca)
+@a_model(LinearVerbs.pca)
 @estimator
 class PCA(Projector):
     """Principal component analysis of the centred spectra.
@@ -211,7 +272,7 @@ class PCA(Projector):
     n_components: int = 2
 
 
-@a_model(ModelVerbs.simca)
+@a_model(LinearVerbs.simca)
 @estimator
 class SIMCA(Classifier):
     """Soft independent modelling of class analogy (Wold, 1976), with limits from held-out spectra.
@@ -280,8 +341,9 @@ class CalibrateSettings(Modeller):
 
 
 @a_model(SearchVerbs.calibrate)
+@estimator
 class CalibrateRegressor(Regressor, CalibrateSettings):
-    """The average of the best combinations of a pretreatment with PLS or an LS-SVM.
+    """A weighted average of PLS, Gaussian processes and local PLS, after several pretreatments.
 
     It is `da.nir.calibrate` for scikit-learn, for values; that verb's help has more.
 
@@ -292,10 +354,12 @@ class CalibrateRegressor(Regressor, CalibrateSettings):
     (2,)
     """
 
+    target_transform: Transform | Literal["auto"] = field(default="auto", kw_only=True)  # type: ignore[assignment]
+
 
 @a_model(SearchVerbs.calibrate)
 class CalibrateClassifier(Classifier, CalibrateSettings):
-    """The average of the best combinations of a pretreatment with PLS or an LS-SVM.
+    """A weighted average of PLS, Gaussian processes and local PLS, after several pretreatments.
 
     It is `da.nir.calibrate` for scikit-learn, for classes; that verb's help has more.
 

@@ -1,5 +1,7 @@
 """A linear model as a plain table, for use in other software."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -12,6 +14,7 @@ from nirx.models.apart import ApartModel
 from nirx.models.components import LinearModel
 from nirx.models.fitted import Fitted
 from nirx.models.model import Model, inside
+from nirx.models.summary import SCALES
 
 
 def coefficient_table(model: Model) -> pd.DataFrame:
@@ -41,10 +44,24 @@ def coefficient_table(model: Model) -> pd.DataFrame:
             rows("intercept", name, value=intercept),
             rows("coefficient", name, chain.end.values, column),
         ]
+    parts += [rows("scale", text) for text in scale(fitted)]
     if model.classes is not None:
         parts += [rows("decision", text) for text in decision(fitted)]
     parts += [rows("note", note) for note in (*fitted.notes_on(), *model.log)]
     return pd.concat(parts, ignore_index=True).rename(columns={"position": chain.end.name})
+
+
+def scale(model: Fitted) -> Iterator[str]:
+    """How the sum becomes the prediction, if the target was transformed."""
+    if (back := model.fit.back) is None:
+        return
+    for column, (name, correction) in enumerate(zip(model.target.names, back.correction)):
+        value = (
+            f"exp(s) × {correction:.15g}" if back.transform == "log" else f"max(s, 0)² + {correction:.15g}"
+        )
+        if (line := model.adjustment) is not None:
+            value = f"{line.offset[column]:.15g} + {line.slope[column]:.15g} × ({value})"
+        yield f"the intercept and coefficients give s, the {SCALES[str(back.transform)]}; {name} = {value}"
 
 
 def decision(model: Fitted) -> list[str]:

@@ -24,7 +24,7 @@ from nirx.core.targets import Columns, Target
 from nirx.io import tree
 from nirx.models.assessment import Predictor
 from nirx.models.decision import Rule
-from nirx.models.fit import Fit
+from nirx.models.fit import BackTransform, Fit
 from nirx.models.fitted import Fitted, Line
 from nirx.models.folds import Folds
 from nirx.models.foreign import Probe, checked
@@ -76,6 +76,7 @@ class SavedModel:
     calibration: SavedCalibration
     outliers: Space | None = None
     decision: Rule | None = None
+    back_transform: BackTransform | None = None
     adjustment: Line | None = None
     transfer: Chain | None = None
     probe: Probe | None = None
@@ -126,6 +127,7 @@ class SavedModel:
             calibration=calibration,
             outliers=fit.monitor,
             decision=fit.rule,
+            back_transform=fit.back,
             adjustment=model.adjustment,
             transfer=transfer,
             probe=Probe.of(model),
@@ -141,7 +143,14 @@ class SavedModel:
         )
         chosen = steps[own.n_steps_given :], own.final_fingerprints
         fit = Fit(
-            self.predictor, self.outliers, folds.held_out, folds.curves, folds.search, *chosen, self.decision
+            self.predictor,
+            self.outliers,
+            folds.held_out,
+            folds.curves,
+            folds.search,
+            *chosen,
+            self.decision,
+            self.back_transform,
         )
         changes = self.adjustment, self.transfer, self.log
         return Fitted(self.method, training, folds.splitter, fit, folds.nested, self.limits, *changes)

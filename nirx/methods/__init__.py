@@ -2,7 +2,9 @@
 
 from nirx.methods.ann import ANN, NetworkModel
 from nirx.methods.calibrate import AveragedModel, Calibrate
+from nirx.methods.gp import GP, GPModel
 from nirx.methods.lda import LDA
+from nirx.methods.local import Local, LocalModel
 from nirx.methods.lssvm import LSSVM, LSSVMModel
 from nirx.methods.pca import PCA, PCAModel
 from nirx.methods.pls import PCR, PLS, PLSDA, LatentModel
@@ -10,6 +12,7 @@ from nirx.methods.simca import SIMCA, SimcaModel
 
 __all__ = [
     "ANN",
+    "GP",
     "LDA",
     "LSSVM",
     "PCA",
@@ -19,8 +22,11 @@ __all__ = [
     "SIMCA",
     "AveragedModel",
     "Calibrate",
+    "GPModel",
     "LSSVMModel",
     "LatentModel",
+    "Local",
+    "LocalModel",
     "NetworkModel",
     "PCAModel",
     "SimcaModel",

@@ -1,7 +1,12 @@
-"""One call for a good model: try pretreatments and model families, and average the best."""
+"""One call for a good model: try pretreatments and families of models, and average the best."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
+from operator import attrgetter, call
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,78 +15,70 @@ import xarray as xr
 from nirx.core.axes import Axis
 from nirx.core.chain import Chain
 from nirx.core.counts import check_count
-from nirx.core.errors import NirxError
+from nirx.core.errors import NirxError, Remedy, check_choice
 from nirx.core.progress import each
 from nirx.core.records import record, stored
 from nirx.core.results import Summary
-from nirx.core.steps import Step, describe
-from nirx.methods import lssvm
-from nirx.methods.pretreatments import Pretreatments, Recipes, named
+from nirx.methods.candidates import Candidate, Plan, Screening
+from nirx.methods.local import LEAST_CHANNELS
+from nirx.methods.pretreatments import Recipes, named
 from nirx.models.assessment import Assessment, Predictor
-from nirx.models.components import Linear
 from nirx.models.decision import rule_from
-from nirx.models.fit import Fit
+from nirx.models.fit import BackTransform, Fit
 from nirx.models.folds import Folds
 from nirx.models.held_out import HeldOut
 from nirx.models.loss import row_weights, squared_error
-from nirx.models.method import Method
+from nirx.models.method import Method, hold_out, inner_scheme
 from nirx.models.model import Model
-from nirx.models.space import Space, check_rank, project
+from nirx.models.space import Space
+from nirx.models.summary import leading_bands
 from nirx.models.training import Training
 from nirx.numerics.arrays import Array
-from nirx.numerics.latent import Engine
-from nirx.preprocessing import SNV, SavGol
+from nirx.numerics.statistics import gain_interval, skewness
+from nirx.numerics.transforms import TRANSFORMS, Transform
+from nirx.sampling.folds import KFold
 
-MOST_SCREENED = 400  # spectra; the winners are then fitted to all
-MOST_COMPONENTS = 20
-WIDTHS = np.logspace(0, 4, 5)
-GAMMAS = np.logspace(0, 9, 10)
-
-
-def usual_pretreatments(axis: Axis) -> Pretreatments:
-    """Nothing, or a first or second derivative of three widths; each with and without SNV after it."""
-    shares = ((5, 0.012), (9, 0.025), (15, 0.05))
-    windows = [max(least, int(len(axis) * share) // 2 * 2 + 1) for least, share in shares]
-    filters: list[tuple[Step, ...]] = [
-        (),
-        *((SavGol(window, 2, deriv),) for deriv in (1, 2) for window in windows),
-    ]
-    return {describe(steps): steps for steps in (*filters, *((*steps, SNV()) for steps in filters))}
-
-
-@dataclass(frozen=True)
-class Candidate:
-    pretreatment: str
-    family: str
-    fit: Callable[[Array, Array], Predictor]  # with its settings chosen
-    response: Array  # held out, fold after fold
+BEST_PLS, MOST_OF_A_FAMILY = 2, 6
+LEAST_WEIGHT = 0.02  # a member with less is not worth its time
+LEAST_FOR_LOCAL, LEAST_FOR_TRANSFORM = 100, 40  # specimens
+TRANSFORM_GAIN = 1.05  # in the mean square
+MOST_FOR_TEN_FOLDS = 120  # spectra; with more, leaving out a fifth costs little precision
 
 
 @record("member")
 class Member:
     chain: Chain = stored(name="recipe")
     predictor: Predictor = stored()
+    weight: float = 1.0
+
+    def assess(self, X: Array) -> Assessment:
+        return self.predictor.assess(self.chain.apply(X))
 
 
 @record("average")
 class Average:
-    """Outliers are sought in `space`, after the first member's preprocessing."""
-
     members: tuple[Member, ...]
-    space: Space = stored(name="outliers")
+    back: BackTransform | None = None  # the members work on its scale
+    relevance: Array | None = stored("channel", default=None)
+    # A file of format 1 has its T² and Q in this space, after the first member's preprocessing.
+    space: Space | None = stored(name="outliers", default=None)
 
     def scores(self, X: Array) -> Array:
+        assert self.space is not None
         return self.space.scores(self.members[0].chain.apply(X))
 
     def assess(self, X: Array) -> Assessment:
-        treated = [member.chain.apply(X) for member in self.members]
-        responses = [member.predictor.assess(own).response for member, own in zip(self.members, treated)]
-        return replace(self.space.assess(treated[0]), response=np.mean(responses, axis=0))
+        responses = [member.assess(X).response for member in self.members]
+        response = np.average(responses, axis=0, weights=[member.weight for member in self.members])
+        response = response if self.back is None else self.back(response)
+        if self.space is None:
+            return Assessment(response)
+        return replace(self.space.assess(self.members[0].chain.apply(X)), response=response)
 
 
 @record("calibrate")
 class Calibrate(Method):
-    """The average of the best combinations of a pretreatment with PLS or an LS-SVM."""
+    """The best combinations of a pretreatment and a family, weighted by the inverse square of their squared error."""
 
     title = "Averaged calibration"
     searches = needs_folds = nests_at_once = True
@@ -89,89 +86,130 @@ class Calibrate(Method):
     pretreatments: Recipes = None
     n_best: int = 8
     n_jobs: int | None = None
+    target_transform: Transform | Literal["auto"] = "auto"
 
     def __post_init__(self) -> None:
         check_count("n_best", self.n_best, "candidates")
+        if self.target_transform is not None:
+            check_choice("target_transform", self.target_transform, ("auto", *TRANSFORMS))
         object.__setattr__(self, "pretreatments", named(self.pretreatments))
         if any(step.learns for steps in (named(self.pretreatments) or {}).values() for step in steps):
             raise NirxError(
                 "calibrate's pretreatments cannot learn from other spectra. Give such steps as recipe=."
             )
 
+    def nest(self, folds: Folds) -> HeldOut:
+        scheme = folds.scheme
+        if isinstance(scheme, KFold) and scheme.n_splits > 5 and len(folds.training) > MOST_FOR_TEN_FOLDS:
+            outer = Folds(folds.training, replace(scheme, n_splits=5))
+            return hold_out(self, outer, inner_scheme(scheme), f"nested, {outer.scheme!r}")
+        return super().nest(folds)
+
     def fit(self, X: Array, y: Array, folds: Folds) -> Fit:
-        training = folds.training.with_fixed_bands()
-        some = lssvm.some_of(Folds(training, folds.scheme), MOST_SCREENED)
-        pretreatments = named(self.pretreatments) or usual_pretreatments(training.chain.end)
+        given, training = named(self.pretreatments), folds.training.with_fixed_bands()
+        plan = Plan.of(given) if given else Plan.usual(training.chain.end)
+        screening, tried = self.on_best_scale(Folds(training, folds.scheme), plan)
+        linear, others = self.candidates(screening, plan, tried)
+        found = sorted([*linear, *others], key=attrgetter("error"))
+        winners = sorted([*linear[:BEST_PLS], *others], key=attrgetter("error"))[: self.n_best]
+        weights = np.array([max(winners[0].error, 1e-300) / max(one.error, 1e-300) for one in winners]) ** 2
+        weights = weights[: max(np.count_nonzero(weights >= LEAST_WEIGHT * weights.sum()), 1)]
+        shares = dict(zip(map(id, winners), weights / weights.sum()))
+        return Fit(
+            replace(average(winners, weights, screening), relevance=relevance_of(others, training.chain.end)),
+            Space.monitor(X, y, folds.n_specimens),
+            search=board(found, [shares.get(id(one), 0.0) for one in found], screening),
+            rival=average(linear, np.ones(1), screening),
+        )
 
-        def trials(name: str) -> list[Candidate]:
+    def on_best_scale(self, folds: Folds, plan: Plan) -> tuple[Screening, list[Candidate]]:
+        """A skewed target gets the scale on which the first Gaussian process is clearly best; and that process."""
+        training, y, given = folds.training, folds.training.Y, self.target_transform
+
+        def on(transform: Transform) -> Screening:
+            return Screening.of(folds.of(training.transformed(transform)), plan.pls)
+
+        is_open = given == "auto" and not training.n_classes and folds.n_specimens >= LEAST_FOR_TRANSFORM
+        if is_open and y.min() >= 0 and skewness(y).min() >= 1:
+            choices: list[Transform] = [None, "sqrt", "log"]
+            with suppress(NirxError):  # these spectra may not allow its pretreatment
+                tried = [
+                    (one := on(choice), [one.gp(*plan.gp[0])]) for choice in choices[: 2 + (y.min() > 0)]
+                ]
+                errors = [process.error for _, (process,) in tried]
+                return tried[int(np.argmin([errors[0] / TRANSFORM_GAIN, *errors[1:]]))]
+        return on(None if given == "auto" else given), []
+
+    def candidates(
+        self, screening: Screening, plan: Plan, tried: list[Candidate]
+    ) -> tuple[list[Candidate], list[Candidate]]:
+        """Those of PLS, best first, and the others."""
+
+        def linear(name: str) -> Candidate | None:
             try:
-                if some.training is not training:
-                    training.then(pretreatments[name])  # the other rows must allow it too
-                return screen(
-                    name, some.of(some.training.then(pretreatments[name])), len(X) <= lssvm.MOST_SPECTRA
-                )
+                return screening.pls(name)
             except NirxError:
-                if self.pretreatments or not pretreatments[name]:
+                if self.pretreatments or not plan.pls[name]:
                     raise
-                return []  # a usual pretreatment that these spectra do not allow
+                return None  # a usual pretreatment that these spectra do not allow
 
-        rows = some.rows
-        found = [one for part in each(trials, list(pretreatments), "Candidates", self.n_jobs) for one in part]
-        found.sort(key=lambda candidate: float(squared_error(some.training, candidate.response, rows).mean()))
-        winners = found[: self.n_best]
-        members: list[Member] = []
-        for winner in winners:
-            treated = training.then(pretreatments[winner.pretreatment])
-            if not members:
-                space = Space.monitor(treated.X, y, folds.n_specimens)
-            chain = Chain(training.chain.end, treated.chain.steps[len(training.chain) :])
-            members.append(Member(chain, winner.fit(treated.in_memory(self.verb), y)))
-        watched = some.training.then(pretreatments[winners[0].pretreatment])
-        projection = project(some.of(watched), Engine(watched.X, watched.Y), len(space))
-        mean = Assessment(
-            np.mean([one.response for one in winners], axis=0), *projection.distances(projection.rank)
+        found = sorted(
+            filter(None, each(linear, list(plan.pls), "PLS", self.n_jobs)), key=attrgetter("error")
         )
-        numbers = np.flatnonzero(lssvm.chosen_rows(training, MOST_SCREENED))[rows]
-        own_score = HeldOut.of(mean, numbers, repr(folds.scheme))
-        search = board(found, len(winners), some.training, rows)
-        return Fit(Average(tuple(members), space), held_out=own_score, search=search)
+        # Of a user's many pretreatments, the slower families get those that suit PLS best.
+        names = [one.pretreatment for one in found][: MOST_OF_A_FAMILY if self.pretreatments else None]
+        tasks = [
+            partial(screening.gp, name, n_bands) for name, n_bands in plan.gp[len(tried) :] if name in names
+        ]
+        whole = screening.whole
+        if (
+            not whole.n_classes
+            and whole.samples.n_specimens >= LEAST_FOR_LOCAL
+            and whole.X.shape[1] >= LEAST_CHANNELS
+        ):
+            tasks += [partial(screening.local, name) for name in names if name in plan.local][:2]
+        return found, tried + each(call, tasks, "Non-linear models", self.n_jobs)
 
 
-def screen(name: str, folds: Folds, kernels: bool) -> list[Candidate]:
-    """Each family at its best settings."""
-    training = folds.training
-    projection = project(folds, Engine(training.X, training.Y), MOST_COMPONENTS)
-    check_rank(None, projection.rank)
-    responses, rows = projection.predictions()[:, : projection.rank], projection.rows
-    rank = int(squared_error(training, responses, rows).mean(axis=0).argmin()) + 1
-    found = [
-        Candidate(
-            name, f"PLS, rank {rank}", lambda X, y: Linear.of(Engine(X, y), rank), responses[:, rank - 1]
-        )
-    ]
-    for autoscale in (True, False) if kernels else ():
-        surface, widths = lssvm.Surface(folds, False, autoscale), WIDTHS * training.X.shape[1]
-        responses = training.Y[rows] - np.concatenate([surface.residuals(width, GAMMAS) for width in widths])
-        best = int(squared_error(training, responses.swapaxes(0, 1), rows).mean(axis=0).argmin())
-        method = lssvm.LSSVM(GAMMAS[best % len(GAMMAS)], widths[best // len(GAMMAS)], autoscale=autoscale)
-        found.append(
-            Candidate(name, "LS-SVM" if autoscale else "LS-SVM, unscaled", method.machine, responses[best])
-        )
-    return found
+def average(candidates: list[Candidate], weights: Array, screening: Screening) -> Average:
+    """Of the first candidates, as many as there are weights, fitted to all the spectra."""
+    whole, some, members = screening.whole, screening.some, []
+    for candidate, weight in zip(candidates, weights / weights.sum()):
+        treated = whole.then(screening.pretreatments[candidate.pretreatment])
+        chain = Chain(whole.chain.end, treated.chain.steps[len(whole.chain) :])
+        members.append(Member(chain, candidate.fit(treated), float(weight)))
+    response = np.average([one.response for one in candidates[: len(weights)]], axis=0, weights=weights)
+    return Average(
+        tuple(members), BackTransform.of(whole.target.transform, some.training.Y[some.rows] - response)
+    )
 
 
-def board(found: list[Candidate], n_used: int, training: Training, rows: Array) -> xr.Dataset:
+def relevance_of(candidates: list[Candidate], axis: Axis) -> Array | None:
+    """That of the Gaussian processes, each weighted as in the average."""
+    total, least = np.zeros(len(axis)), min((one.error for one in candidates if one.relevance), default=0)
+    for one in candidates:
+        if one.relevance is not None and (channels := axis.find(one.relevance[0])) is not None:
+            total[channels] += one.relevance[1] * (max(least, 1e-300) / max(one.error, 1e-300)) ** 2
+    return total / total.mean() if total.any() else None
+
+
+def wrong_classes(response: Array, rows: Array, training: Training) -> Array:
+    """For held-out responses, each by a discriminant that did not see it."""
+    scores = rule_from(HeldOut(response, *np.empty((2, 0)), rows=rows), training)[1].scores
+    return np.argmax(np.asarray(scores), axis=1) != training.classes[rows]
+
+
+def board(found: list[Candidate], weights: list[float], screening: Screening) -> xr.Dataset:
+    training, rows = screening.some.training, screening.some.rows
     columns: dict[str, object] = {
         "pretreatment": [candidate.pretreatment for candidate in found],
         "model": [candidate.family for candidate in found],
-        "rmsecv": [np.sqrt(squared_error(training, candidate.response, rows).mean()) for candidate in found],
-        "used": np.arange(len(found)) < n_used,
+        "rmsecv": np.sqrt([candidate.error for candidate in found]),
+        "used": np.array(weights) > 0,
+        "weight": weights,
     }
-    if training.target.classes is not None:
-        scored = (
-            rule_from(HeldOut(one.response, *np.empty((2, 0)), rows=rows), training)[1] for one in found
-        )
-        wrong = [np.argmax(np.asarray(one.scores), axis=1) != training.classes[rows] for one in scored]
+    if training.n_classes:
+        wrong = [wrong_classes(one.response, rows, training) for one in found]
         columns["error_rate"] = wrong @ row_weights(training, rows, balanced=True)[rows]
     return xr.Dataset(
         {name: ("place", column) for name, column in columns.items()}, {"place": np.arange(len(found)) + 1}
@@ -181,16 +219,95 @@ def board(found: list[Candidate], n_used: int, training: Training, rows: Array) 
 class AveragedModel(Model, of=Calibrate):
     """A model from `calibrate`."""
 
+    predictor: Average
+
     @property
     def leaderboard(self) -> pd.DataFrame:
-        """Every candidate by the search's own score; `used` marks those in the average."""
+        """Every candidate by the search's own score, which is too good; `weight` is its share in the average."""
         assert self._fitted.fit.search is not None
         return self._fitted.fit.search.to_dataframe()
 
+    @property
+    def target_transform(self) -> Transform:
+        """The scale that it was given or has chosen."""
+        return None if self.predictor.back is None else self.predictor.back.transform
+
+    @property
+    def relevance(self) -> xr.DataArray:
+        """The weight that its Gaussian processes give each channel, over the axis. Its mean is 1."""
+        if self.predictor.relevance is None:
+            raise NirxError(
+                "This model tried no Gaussian process on its own axis.", Remedy("Fit one", verb="da.nir.gp")
+            )
+        return self._over_axis("relevance", self.predictor.relevance)
+
+    @cached_property
+    def gain(self) -> tuple[float, float, float]:
+        """Over the best single PLS in the same nested folds, with the ends of its 95% interval.
+
+        For values it is the share by which the error is smaller; for classes, the rise in the balanced accuracy.
+        """
+        held_out, training = self._fitted.nested, self._fitted.training
+        if held_out.rival is None:
+            raise NirxError("This model was saved without that comparison. Calibrate it again.")
+        rows, both = held_out.rows, (held_out.response, held_out.rival)
+        if self.classes is None:
+            own, rival = (squared_error(training, response, rows) for response in both)
+        else:
+            assert held_out.scores is not None
+            wrong = (
+                held_out.scores.argmax(axis=1) != training.classes[rows],
+                wrong_classes(held_out.rival, rows, training),
+            )
+            own, rival = (one * row_weights(training, rows, balanced=True)[rows] for one in wrong)
+        return gain_interval(own, rival, training.samples.groups[rows], relative=self.classes is None)
+
     def summary(self) -> Summary:
-        board = self.leaderboard
-        return replace(super().summary(), table=board[board["used"]].drop(columns="used"))
+        card, board = super().summary(), self.leaderboard
+        own = (
+            "each member has its own"
+            if not len(self.recipe)
+            else f"{card.facts['preprocessing']}, then each member's own"
+        )
+        table = board[board["used"]].drop(columns=["used", "rmsecv", "error_rate"], errors="ignore")
+        return replace(
+            card,
+            facts={**card.facts, "preprocessing": own},
+            table=table,
+            notes=(*self._advice(), *card.notes),
+        )
 
     def _settings(self) -> dict[str, object]:
-        used = self.leaderboard["used"]
-        return {"average of": f"the best {used.sum()} of {len(used)} candidates"}
+        board = self.leaderboard
+        used = board[board["used"]]
+        shares = (
+            used.get("weight", 1 / len(used) + 0 * used["rmsecv"])
+            .groupby(used["model"].str.split(",").str[0])
+            .sum()
+        )
+        mix = ", ".join(
+            f"{family} {share:.0%}" for family, share in shares.sort_values(ascending=False).items()
+        )
+        facts: dict[str, object] = {"average of": f"{len(used)} of {len(board)} candidates: {mix}"}
+        if self.predictor.relevance is not None:
+            facts["bands that matter most"] = leading_bands(self.predictor.relevance, self._fitted.chain.end)
+        return facts
+
+    def _advice(self) -> tuple[str, ...]:
+        if not self._fitted.has_nested or self._fitted.nested.rival is None:
+            return ()
+        (gain, low, high), board = self.gain, self.leaderboard
+        simple = board[board["model"].str.startswith("PLS")].iloc[0]
+        if self.classes is None:
+            found = f"its error changes by {-gain:+.0%} (95% interval {-high:+.0%} to {-low:+.0%})"
+        else:
+            found = f"its balanced accuracy changes by {gain:+.3f} (95% interval {low:+.3f} to {high:+.3f})"
+        verdict = (
+            "The average is clearly better."
+            if low > 0
+            else "That is no clear gain, so the single PLS may do."
+        )
+        rank = simple["model"].removeprefix("PLS, ")
+        return (
+            f"Against the best single PLS (preprocessing {simple['pretreatment']}, {rank}), {found}. {verdict}",
+        )

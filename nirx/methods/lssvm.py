@@ -15,10 +15,10 @@ from nirx.core.records import record, stored
 from nirx.models.assessment import Assessment
 from nirx.models.fit import Fit
 from nirx.models.folds import Folds
+from nirx.models.loss import squared_error
 from nirx.models.method import Method, hold_out
 from nirx.models.model import Model
 from nirx.models.space import Space
-from nirx.models.training import Training
 from nirx.numerics import lssvm
 from nirx.numerics.arrays import Array
 
@@ -87,14 +87,10 @@ class LSSVM(Method):
         return False  # two settings on a smooth surface leave the intervals as good as unchanged
 
     def fit(self, X: Array, y: Array, folds: Folds) -> Fit:
-        if len(X) > MOST_SPECTRA:
-            raise NirxError(
-                f"{self.title} takes at most {MOST_SPECTRA:,} spectra, as its memory grows with their square, and "
-                f"these are {len(X):,}. Average replicates, keep a part with da.nir.split, or use pls."
-            )
+        check_size(len(X), self.title)
         if self.searches and not folds:
             raise NirxError("With cv=None nothing can choose gamma and sigma2. Give numbers, or keep cv.")
-        settled, search = self.search(some_of(folds, MOST_SEARCHED)) if self.searches else (self, None)
+        settled, search = self.search(folds.some(MOST_SEARCHED)) if self.searches else (self, None)
         held_out = hold_out(settled, folds, None, repr(folds.scheme)) if folds else None
         return Fit(settled.machine(X, y), Space.monitor(X, y, folds.n_specimens), held_out, search=search)
 
@@ -135,7 +131,7 @@ class Surface:
 
     def __init__(self, folds: Folds, linear: bool, autoscale: bool) -> None:
         training = folds.training
-        self.Y, self.scale, self.parts = training.Y, training.scale, []
+        self.training, self.rows, self.parts = training, folds.rows, []
         for X, some in folds.by_preprocessing() if training.is_supervised else [(training.X, folds.splits)]:
             X = np.asarray(X, dtype=float)
             mean, scale = lssvm.autoscaling(X, autoscale)
@@ -144,14 +140,15 @@ class Surface:
 
     def residuals(self, sigma2: float | None, gammas: Array) -> Array:
         found = [
-            lssvm.held_out_residuals(lssvm.kernel(D, sigma2), self.Y, gammas, blocks)
+            lssvm.held_out_residuals(lssvm.kernel(D, sigma2), self.training.Y, gammas, blocks)
             for D, blocks in self.parts
         ]
         return np.concatenate(found, axis=1)
 
     def errors(self, grids: dict[str, Array], n_jobs: int | None) -> xr.DataArray:
         def row(sigma2: float | None) -> Array:
-            return np.sqrt(np.square(self.residuals(sigma2, grids["gamma"]) / self.scale).mean(axis=(1, 2)))
+            responses = self.training.Y[self.rows] - self.residuals(sigma2, grids["gamma"])
+            return np.sqrt(squared_error(self.training, responses.swapaxes(0, 1), self.rows).mean(axis=0))
 
         rows = each(row, list(grids.get("sigma2", [None])), "LS-SVM search", n_jobs)
         return xr.DataArray(np.reshape(rows, [len(grid) for grid in grids.values()]), list(grids.items()))
@@ -167,16 +164,12 @@ def around(grid: Array, value: float) -> Array:
     return value * step ** np.linspace(-0.75, 0.75, FINE_POINTS)
 
 
-def chosen_rows(training: Training, most: int) -> Array:
-    """A mask of whole specimens with about `most` rows in all, or of all rows if there are no more."""
-    order = np.random.default_rng(0).permutation(training.samples.n_specimens)
-    return order[training.samples.specimens] < len(order) * most / len(training)
-
-
-def some_of(folds: Folds, most: int) -> Folds:
-    if len(training := folds.training) <= most:
-        return folds
-    return Folds(training.part(np.flatnonzero(chosen_rows(training, most))), folds.scheme)
+def check_size(n_rows: int, title: str) -> None:
+    if n_rows > MOST_SPECTRA:
+        raise NirxError(
+            f"{title} takes at most {MOST_SPECTRA:,} spectra, as its memory grows with their square, and these "
+            f"are {n_rows:,}. Average replicates, keep a part with da.nir.split, or use local or calibrate."
+        )
 
 
 class LSSVMModel(Model, of=LSSVM):

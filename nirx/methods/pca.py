@@ -66,7 +66,7 @@ class PCAModel(ComponentModel, of=PCA):
         True
         """
         scores, found = self.transform(spectra), self._fitted.assess(Rows(spectra))
-        flags = limits_for(self._fitted, spectra).flags(found.t2, found.q)
+        flags = limits_for(self._fitted, spectra).flags(found)
         return scores.assign_coords({name: (scores.dims[:-1], values) for name, values in flags.items()})
 
     def to_dataframe(self) -> pd.DataFrame:

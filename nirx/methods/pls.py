@@ -24,6 +24,7 @@ from nirx.numerics.arrays import Array
 from nirx.numerics.components import Ranks
 from nirx.numerics.discriminant import of_components
 from nirx.numerics.latent import Engine
+from nirx.numerics.transforms import bias, forward, inverse, unbiased
 
 RULES = ("parsimonious", "min")
 
@@ -62,12 +63,13 @@ class PLS(Method):
             return Fit(linear, rule=rule_of(linear, training))
         projection = project(folds, engine, max(self.n_components or 0, self.max_components))
         check_rank(self.n_components, projection.rank)
-        ranks = projection.ranks(projection.rank)
+        plain = projection.ranks(projection.rank)
+        ranks = without_bias(plain, training)
         error = total_loss(ranks, training, row_weights(training, ranks.rows))
         linear = Linear.of(engine, self.n_components or int(choose_ranks(error, training, self.rule)))
         check_rank(self.n_components, len(linear))
         rule, last = rule_of(linear, training), len(linear) - 1
-        found = Assessment(ranks.response[:, last], *projection.distances(len(linear)))
+        found = Assessment(plain.response[:, last], *projection.distances(len(linear)))
         scores = None if rule is None else scores_by_rank(ranks)[:, last]
         held_out = HeldOut.of(found, ranks.rows, repr(folds.scheme), scores)
         return Fit(linear, held_out=held_out, curves=curves(training, ranks), rule=rule)
@@ -75,6 +77,14 @@ class PLS(Method):
 
 class LatentModel(LinearModel, of=PLS):
     """A model from `pls`, `plsda`, `pcr` or `lda`."""
+
+
+def without_bias(ranks: Ranks, training: Training) -> Ranks:
+    """On a transformed scale, the responses whose inverse is what each rank would predict."""
+    if not (transform := training.target.transform):
+        return ranks
+    correction = bias(transform, training.Y[ranks.rows, None] - ranks.response)
+    return ranks._replace(response=forward(transform, unbiased(transform, ranks.response, correction)))
 
 
 def rule_of(space: Space, training: Training) -> Rule | None:
@@ -117,7 +127,7 @@ def choose_ranks(error: Array, training: Training, rule: str) -> Array:
 
 def curves(training: Training, ranks: Ranks) -> xr.Dataset:
     rows = ranks.rows
-    residual = ranks.response - training.Y[rows, None]
+    residual = inverse(training.target.transform, ranks.response) - training.values[rows, None]
     squares = np.einsum("rat,rat->at", residual, residual) / len(rows)
     coords = {"component": np.arange(1, len(squares) + 1)}
     found: dict[str, tuple[object, ...]] = {

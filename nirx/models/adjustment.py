@@ -43,7 +43,10 @@ def adjust(model: Fitted, check: xr.DataArray, slope: bool | None, target: Targe
     limits = replace(model.limits, n_checks=np.array([pairs.n for pairs in checks]))
     if limits.half_width is not None:
         own = [half_width(pairs, *found) for pairs, found in zip(checks, lines)]
-        limits = replace(limits, half_width=np.maximum(np.abs(slopes) * limits.half_width, own))
+        limits = replace(
+            limits,
+            half_width=np.maximum(limits.half_width * (1 if limits.transform else np.abs(slopes)), own),
+        )
     old = model.adjustment or Line(np.zeros(1), np.ones(1))
     fingerprints = np.asarray(model.run(table(check), fingerprint))
     fingerprints = fingerprints[np.isin(check["sample"], evaluation.predictions["sample"])]

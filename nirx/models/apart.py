@@ -13,7 +13,17 @@ from nirx.models.fitted import Fitted, Line
 from nirx.models.held_out import CrossValidation
 from nirx.models.model import Model, model_of
 
-STACKED = ("n_components", "coefficients", "intercept", "vip", "rmsee", "gamma", "sigma2")
+STACKED = (
+    "n_components",
+    "coefficients",
+    "intercept",
+    "vip",
+    "rmsee",
+    "gamma",
+    "sigma2",
+    "relevance",
+    "neighbours",
+)
 
 
 class ApartModel(Model, of=EachTarget):

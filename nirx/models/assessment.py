@@ -29,6 +29,8 @@ class Assessment:
         The distance within the model and to it. Without them, nirx measures both in a small PLS model.
     sd : array (spectra, targets), optional
         The method's own standard deviation. Intervals are then in proportion to it, scaled on held-out specimens.
+    distance : array (spectra,), optional
+        A further measure of how unusual a spectrum is. It gets a 99% limit like T² and Q.
 
     Examples
     --------
@@ -41,9 +43,10 @@ class Assessment:
     t2: Array = field(default_factory=unknown)
     q: Array = field(default_factory=unknown)
     sd: Array | None = None
+    distance: Array | None = None
 
     def __post_init__(self) -> None:
-        for name in ("t2", "q", "response", "sd"):
+        for name in ("t2", "q", "response", "sd", "distance"):
             if (values := getattr(self, name)) is not None and not is_lazy(values):
                 object.__setattr__(self, name, np.asarray(values, dtype=float))
         for name in ("response", "sd"):
@@ -68,12 +71,17 @@ class Assessment:
 
     def as_matrix(self) -> Array:
         """To pass through the blocks and chunks in which steps run."""
-        return np.column_stack([self.t2, self.q, self.response, *([] if self.sd is None else [self.sd])])
+        distance = np.full(len(self.t2), np.nan) if self.distance is None else self.distance
+        return np.column_stack(
+            [self.t2, self.q, distance, self.response, *([] if self.sd is None else [self.sd])]
+        )
 
     @staticmethod
     def of_matrix(matrix: Array, n_responses: int) -> Assessment:
-        response, sd = matrix[..., 2 : 2 + n_responses], matrix[..., 2 + n_responses :]
-        return Assessment(response, matrix[..., 0], matrix[..., 1], sd if sd.shape[-1] else None)
+        response, sd = matrix[..., 3 : 3 + n_responses], matrix[..., 3 + n_responses :]
+        return Assessment(
+            response, matrix[..., 0], matrix[..., 1], sd if sd.shape[-1] else None, matrix[..., 2]
+        )
 
 
 class Predictor(Protocol):

@@ -18,6 +18,7 @@ from nirx.models.gathering import gather
 from nirx.models.method import Method
 from nirx.models.model import model_of
 from nirx.models.training import Training
+from nirx.numerics.transforms import Transform
 from nirx.sampling.folds import CV, splitter
 from nirx.sampling.table import table
 
@@ -33,9 +34,12 @@ def calibrate(
     task: Task | None = None,
     positive: Label | None = None,
     decision: Decision = "lda",
+    transform: Transform = None,
 ) -> Any:
     scheme = splitter(cv, seed)
-    training = prepare(method, spectra, target, recipe, group, task, positive, decision)
+    training = prepare(method, spectra, target, recipe, group, task, positive, decision).transformed(
+        transform
+    )
     fitted = fit_targets(method, Folds(training, scheme))
     return model_of(replace(fitted, known_nested=fitted.nested) if method.nests_at_once else fitted)
 

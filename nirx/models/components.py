@@ -11,6 +11,7 @@ from nirx.core.records import record, stored
 from nirx.core.results import simulation_attrs
 from nirx.core.rows import Rows
 from nirx.models.evaluation import Figure
+from nirx.models.fitted import Line
 from nirx.models.held_out import CrossValidation
 from nirx.models.model import Model
 from nirx.models.space import Space
@@ -81,24 +82,19 @@ class ComponentModel(Model):
     def _component(self) -> tuple[str, Array]:
         return "component", np.arange(1, self.n_components + 1)
 
-    def _over_axis(self, name: str, values: Array, *other: tuple[str, Array]) -> xr.DataArray:
-        axis = self._fitted.chain.end
-        coords = dict(other) | {axis.name: axis.coordinate}
-        return xr.DataArray(values.copy(), coords, list(coords), name, self._fitted.training.simulation_attrs)
-
     def _settings(self) -> dict[str, object]:
         return {"components": self.n_components}
 
 
 class LinearModel(ComponentModel):
-    """Predictions are `intercept` plus the preprocessed spectrum times `coefficients`."""
+    """Predictions are `intercept` plus the preprocessed spectrum times `coefficients`, on any transformed scale."""
 
     predictor: Linear
 
     @property
     def coefficients(self) -> xr.DataArray:
         """Over the axis, and over `target` or `class` if there are several."""
-        line = self._fitted.adjustment
+        line = self._line
         values = self.predictor.coefficients * (line.slope if line else 1)
         result = self._over_axis("coefficient", values.T, self._responses)
         return result if len(result) > 1 else result.isel({self._responses[0]: 0}, drop=True)
@@ -106,7 +102,7 @@ class LinearModel(ComponentModel):
     @property
     def intercept(self) -> Figure:
         """A number, or one for each `target` or `class`."""
-        line, values = self._fitted.adjustment, self.predictor.intercept
+        line, values = self._line, self.predictor.intercept
         values = line.offset + line.slope * values if line else values.copy()
         return (
             xr.DataArray(values, [self._responses], name="intercept") if len(values) > 1 else float(values[0])
@@ -137,6 +133,11 @@ class LinearModel(ComponentModel):
     def cv(self) -> CrossValidation:
         """The held-out predictions at the chosen rank, and the error at every rank."""
         return replace(super().cv, curves=self._fitted.fit.curves, n_components=self.n_components)
+
+    @property
+    def _line(self) -> Line | None:
+        """An adjustment is in the original units, so it cannot go into coefficients on another scale."""
+        return None if self._fitted.fit.back else self._fitted.adjustment
 
     @property
     def _responses(self) -> tuple[str, Array]:

@@ -38,7 +38,11 @@ class Apart:
     def assess(self, X: Array) -> Assessment:
         found = [fit.predictor.assess(chain.apply(X)) for chain, fit in zip(self.chains, self.fits)]
         sds = [one.sd for one in found if one.sd is not None]
-        return Assessment(np.hstack([one.response for one in found]), sd=np.hstack(sds) if sds else None)
+        distances = [one.distance for one in found if one.distance is not None]
+        farthest = np.max(distances, axis=0) if distances else None
+        return Assessment(
+            np.hstack([one.response for one in found]), sd=np.hstack(sds) if sds else None, distance=farthest
+        )
 
 
 @record("each_target")
@@ -103,9 +107,11 @@ def other_ways(model: Fitted) -> tuple[Remedy, ...]:
 
 def filled(training: Training) -> Training:
     """With standardised targets, and their mean in the gaps. It only steers the space for outliers."""
-    Y = np.nan_to_num((training.Y - np.nanmean(training.Y, axis=0)) / training.scale)
+    Y = np.nan_to_num((training.values - np.nanmean(training.values, axis=0)) / training.scale)
     columns = training.samples.columns | dict(zip(training.target.names, Y.T))
-    return replace(training, samples=replace(training.samples, columns=columns)).with_X(training.X)
+    return replace(training.transformed(None), samples=replace(training.samples, columns=columns)).with_X(
+        training.X
+    )
 
 
 def side_by_side(parts: list[HeldOut], training: Training) -> HeldOut:
@@ -113,15 +119,26 @@ def side_by_side(parts: list[HeldOut], training: Training) -> HeldOut:
     tables = []
     for part, known in zip(parts, np.isfinite(training.Y).T):
         rows = pd.Series(np.flatnonzero(known)[part.rows])
-        tables.append(pd.DataFrame(part.as_matrix()[:, 2:], [rows, rows.groupby(rows).cumcount()]))
-    table = pd.concat(tables, axis=1).sort_index()  # under 0 the responses, under 1 any SDs
+        index = pd.MultiIndex.from_arrays([rows, rows.groupby(rows).cumcount()])
+        own = {"response": part.response, "sd": part.sd, "distance": part.distance, "rival": part.rival}
+        tables.append(
+            pd.DataFrame(
+                {name: np.ravel(column) for name, column in own.items() if column is not None}, index
+            )
+        )
+    table = pd.concat(tables, axis=1).sort_index()
     rows = table.index.get_level_values(0).to_numpy()
     # Bands stay as chosen here: the distances do not depend on them enough to pay for another search.
     whole = filled(training).with_fixed_bands()
     count = Space.monitor_size(training.samples.n_specimens)
     projection = project(Folds(whole, KFold()), Engine(whole.X, whole.Y), count)
     t2, q = (groups.means(values, projection.rows)[rows] for values in projection.distances(projection.rank))
-    sd = table[1].to_numpy() if 1 in table else None
-    return HeldOut(
-        table[0].to_numpy(), t2, q, sd, rows=rows, scheme=parts[0].scheme, is_nested=parts[0].is_nested
+    response, sd, distance, rival = (
+        table[[name]].to_numpy() if name in table else None
+        for name in ("response", "sd", "distance", "rival")
     )
+    farthest = None if distance is None else np.nanmax(distance, axis=1)
+    found = HeldOut.of(
+        Assessment(np.asarray(response), t2, q, sd, farthest), rows, parts[0].scheme, rival=rival
+    )
+    return replace(found, is_nested=parts[0].is_nested)

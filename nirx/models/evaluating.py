@@ -78,7 +78,7 @@ def evaluate(
 def calibration_fit(model: Fitted) -> Evaluation:
     check_target(model)
     samples = model.training.samples
-    table = beside_reference(model, decided(model, model.assess().response), samples)
+    table = beside_reference(model, decided(model, model.fit.in_units(model.assess()).response), samples)
     return Evaluation(
         table, model.target, samples.specimens, None, "Calibration fit", threshold=model.threshold
     )
@@ -87,7 +87,7 @@ def calibration_fit(model: Fitted) -> Evaluation:
 def cross_validation(model: Fitted, held_out: HeldOut, title: str, *notes: str) -> CrossValidation:
     check_target(model)
     samples = model.training.samples.take(held_out.rows)
-    values = decided(model, held_out.response) | {"t2": held_out.t2, "q": held_out.q}
+    values = decided(model, model.fit.in_units(held_out).response) | {"t2": held_out.t2, "q": held_out.q}
     if model.target.classes is not None and held_out.scores is not None:
         values["predicted"] = model.target.classes[held_out.scores.argmax(axis=1)]
     notes = (f"Folds: {held_out.scheme}.", *notes, *model.notes_on())
@@ -100,7 +100,7 @@ def cross_validation(model: Fitted, held_out: HeldOut, title: str, *notes: str) 
 def influence(model: Fitted) -> xr.Dataset:
     held_out = model.behind_flags
     rows, codes = np.unique(held_out.rows, return_inverse=True)
-    flags = model.limits.flags(means(held_out.t2, codes), means(held_out.q, codes))
+    flags = model.limits.flags(model.of_matrix(means(held_out.as_matrix(), codes)))
     coords = {
         name: column for name, column in model.training.samples.coords(rows).items() if name not in flags
     }

@@ -82,15 +82,21 @@ class Folds:
         vars(folds)["splits"] = self.splits
         return folds
 
+    def some(self, most: int) -> Folds:
+        """Of whole specimens with about `most` rows in all."""
+        if len(self.training) <= most:
+            return self
+        return Folds(self.training.part(np.flatnonzero(chosen_rows(self.training, most))), self.scheme)
+
     def most_components(self, wanted: int) -> int:
         """What the smallest fold can support."""
         n_rows, n_channels = self.training.X.shape
         return int(max(min(wanted, n_rows - max(len(fold.out) for fold in self.splits) - 1, n_channels), 1))
 
-    def by_preprocessing(self) -> Iterator[tuple[MaybeLazy, list[Fold]]]:
-        """All the spectra as preprocessed for some splits, and those splits. For methods that centre X."""
+    def by_preprocessing(self, centres: bool = True) -> Iterator[tuple[MaybeLazy, list[Fold]]]:
+        """All the spectra as preprocessed for some splits, and those splits. `centres` says that the method does."""
         training = self.training
-        if all(isinstance(step, Center) for step in training.tail.steps):
+        if all(centres and isinstance(step, Center) for step in training.tail.steps):
             yield training.X, self.splits
         else:
             for fold in self.splits:
@@ -114,3 +120,9 @@ class Folds:
             return slopes * np.vecdot(own, own)[:, None] / (own @ shapes.T)
 
         return Rescaling(np.vstack([self.training.X - middle, middle - flat]), scales)
+
+
+def chosen_rows(training: Training, most: int) -> Array:
+    """A mask of whole specimens with about `most` rows in all, or of all rows if there are no more."""
+    order = np.random.default_rng(0).permutation(training.samples.n_specimens)
+    return order[training.samples.specimens] < len(order) * most / len(training)

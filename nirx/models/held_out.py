@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,28 +25,43 @@ class HeldOut(Assessment):
     t2: Array = stored("prediction")
     q: Array = stored("prediction")
     sd: Array | None = stored("prediction", "target", default=None)
+    distance: Array | None = stored("prediction", default=None)
     rows: Array = stored("prediction", kw_only=True)
     scheme: str = stored(default="", kw_only=True)
     # For each class, by the rule of the row's own fold.
     scores: Array | None = stored("prediction", "class", default=None, kw_only=True)
+    rival: Array | None = stored("prediction", "target", default=None, kw_only=True)  # see `Fit`
     is_nested: bool = stored(default=False, kw_only=True)  # every choice was made again in each fold
 
     @classmethod
-    def of(cls, found: Assessment, rows: Array, scheme: str = "", scores: Array | None = None) -> HeldOut:
+    def of(
+        cls,
+        found: Assessment,
+        rows: Array,
+        scheme: str = "",
+        scores: Array | None = None,
+        rival: Array | None = None,
+    ) -> HeldOut:
         """In the order of the rows."""
         order = np.argsort(rows, kind="stable")
-        sd, scores = (None if values is None else values[order] for values in (found.sd, scores))
-        numbers = found.response[order], found.t2[order], found.q[order], sd
-        return cls(*numbers, rows=rows[order], scheme=scheme, scores=scores)
+        distance = None if found.distance is None or np.isnan(found.distance).all() else found.distance
+        sd, distance, scores, rival = (
+            None if one is None else one[order] for one in (found.sd, distance, scores, rival)
+        )
+        numbers = found.response[order], found.t2[order], found.q[order], sd, distance
+        return cls(*numbers, rows=rows[order], scheme=scheme, scores=scores, rival=rival)
 
     @classmethod
     def join(cls, parts: Sequence[HeldOut], scheme: str) -> HeldOut:
-        found = Assessment.of_matrix(
-            np.vstack([part.as_matrix() for part in parts]), parts[0].response.shape[1]
-        )
-        scores = [part.scores for part in parts if part.scores is not None]
-        rows = np.concatenate([part.rows for part in parts])
-        return cls.of(found, rows, scheme, np.vstack(scores) if scores else None)
+        def joined(name: str) -> Any:
+            return (
+                None
+                if getattr(parts[0], name) is None
+                else np.concatenate([getattr(part, name) for part in parts])
+            )
+
+        found = Assessment(*map(joined, ("response", "t2", "q", "sd", "distance")))
+        return cls.of(found, joined("rows"), scheme, joined("scores"), joined("rival"))
 
 
 @frozen

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nirx.core.records import record, stored
 from nirx.models.assessment import Assessment
+from nirx.numerics import growth
 from nirx.numerics.arrays import Array
 from nirx.numerics.statistics import distance_limit, interval_factor
+from nirx.numerics.transforms import Transform, forward, inverse
 
 if TYPE_CHECKING:
     from nirx.models.fitted import Fitted
@@ -27,20 +31,57 @@ class Limits:
     half_width: Array | None = stored("target", default=None)  # of the interval, in units of the spread
     range: Array | None = stored("end", "target", default=None)  # the lowest and highest reference value
     n_checks: Array | None = stored("target", default=None)  # the specimens of `adjust` or a transfer
+    distance: float | None = None  # for a method that has one of its own
+    transform: Transform = None  # the scale on which intervals are symmetric
+    levels: Array | None = stored("knot", "target", default=None)  # predictions
+    factors: Array | None = stored(
+        "knot", "target", default=None
+    )  # and the relative size of the errors there
 
     @classmethod
     def of(cls, model: Fitted) -> Limits:
         training, held_out, space = model.training, model.behind_flags, model.fit.space
         n = len(np.unique(training.samples.specimens[held_out.rows]))
         q = max(distance_limit(held_out.q, n), LEAST_Q if space is None else space.q_floor)
-        distances = distance_limit(held_out.t2, n), q, len(training)
+        own = None if held_out.distance is None else max(distance_limit(held_out.distance, n), LEAST_Q)
+        limits = cls(distance_limit(held_out.t2, n), q, len(training), distance=own)
         if training.target.classes is not None or not training.target.names:
-            return cls(*distances)
-        half_width = None if model.scheme is None else half_widths(model)
-        return cls(*distances, half_width, np.array([np.nanmin(training.Y, 0), np.nanmax(training.Y, 0)]))
+            return limits
+        ends = np.array([np.nanmin(training.values, 0), np.nanmax(training.values, 0)])
+        limits = replace(limits, range=ends, transform=model.fit.transform)
+        if model.scheme is None:
+            return limits
+        limits = with_growth(limits, model)
+        return replace(limits, half_width=half_widths(limits, model))
 
-    def flags(self, t2: Array, q: Array) -> Variables:
-        return {"outlier": (t2 > self.t2) | (q > self.q), "t2": t2, "q": q}
+    def flags(self, found: Assessment) -> Variables:
+        outlier, distances = (found.t2 > self.t2) | (found.q > self.q), {"t2": found.t2, "q": found.q}
+        if self.distance is None or found.distance is None:
+            return {"outlier": outlier} | distances
+        return {"outlier": outlier | (found.distance > self.distance), "distance": found.distance} | distances
+
+    # These take responses in the original units.
+
+    def on_scale(self, values: Array) -> Array:
+        """A prediction may have left the scale, as by an adjustment."""
+        assert self.range is not None
+        return forward(self.transform, np.maximum(values, self.range[0] / 100) if self.transform else values)
+
+    def spread(self, found: Assessment) -> Array:
+        """What the error on the scale is in proportion to."""
+        if self.levels is None or self.factors is None:
+            return found.spread(self.n_rows)
+        return found.spread(self.n_rows) * growth.growth(found.response, self.levels, self.factors)
+
+    def errors(self, reference: Array, found: Assessment) -> Array:
+        """In units of the half-width."""
+        return (self.on_scale(reference) - self.on_scale(found.response)) / self.spread(found)
+
+    def spread_in_units(self, found: Assessment) -> Array:
+        if self.transform is None or self.half_width is None:
+            return np.broadcast_to(self.spread(found), found.response.shape)
+        ends = self.around(found)
+        return (ends["upper"] - ends["lower"]) / (2 * self.half_width) + 1e-300
 
     def around(self, found: Assessment) -> Variables:
         assert self.range is not None
@@ -48,19 +89,43 @@ class Limits:
         beyond = {"out_of_range": (values < self.range[0]) | (values > self.range[1])}
         if self.half_width is None:
             return beyond
-        half_width = found.spread(self.n_rows) * self.half_width
-        return {"lower": values - half_width, "upper": values + half_width} | beyond
+        centre, half_width = self.on_scale(values), self.spread(found) * self.half_width
+        lower, upper = (inverse(self.transform, end) for end in (centre - half_width, centre + half_width))
+        return {"lower": np.minimum(lower, values), "upper": upper} | beyond
 
 
-def half_widths(model: Fitted) -> Array:
-    """For each target, from the rows that have a value of it."""
-    training, held_out = model.training, model.behind_intervals
-    errors = (training.Y[held_out.rows] - held_out.response) / held_out.spread(len(training))
+def held_out_errors(limits: Limits, model: Fitted) -> Iterator[tuple[Array, Array, Array]]:
+    """For each target: the held-out rows that have a value of it, their predictions and their errors."""
+    held_out = model.behind_intervals
+    found = model.fit.in_units(held_out)
+    for predicted, errors in zip(
+        found.response.T, limits.errors(model.training.values[held_out.rows], found).T
+    ):
+        known = np.isfinite(errors)
+        yield held_out.rows[known], predicted[known], errors[known]
+
+
+def with_growth(limits: Limits, model: Fitted) -> Limits:
+    """If the errors change with the level."""
+    specimens = model.training.samples.specimens
+    if not (count := growth.n_knots(len(np.unique(specimens[model.behind_intervals.rows])))):
+        return limits
+    levels, factors = np.stack(
+        [
+            growth.knots(predicted, errors, len(np.unique(specimens[rows])), count)
+            for rows, predicted, errors in held_out_errors(limits, model)
+        ],
+        axis=-1,
+    )
+    return limits if (factors == 1).all() else replace(limits, levels=levels, factors=factors)
+
+
+def half_widths(limits: Limits, model: Fitted) -> Array:
     widths = []
-    for column, known in enumerate(np.isfinite(errors).T):
-        rows = np.unique(held_out.rows[known])
-        n = len(np.unique(training.samples.specimens[rows]))
+    for column, (rows, _, errors) in enumerate(held_out_errors(limits, model)):
+        rows = np.unique(rows)
+        n = len(np.unique(model.training.samples.specimens[rows]))
         # Each component uses up one row, and held-out errors share the components.
         free = max(n - 1 - model.fit.n_components(column) * n / len(rows), min(n - 1, 2), 1)
-        widths.append(interval_factor(errors[known, column], n, free))
+        widths.append(interval_factor(errors, n, free))
     return np.array(widths)

@@ -5,12 +5,13 @@ import numpy as np
 from nirx.models.training import Training
 from nirx.numerics.arrays import Array
 from nirx.numerics.groups import first_rows
+from nirx.numerics.transforms import inverse
 
 
 def squared_error(training: Training, response: Array, rows: Array) -> Array:
-    """Of the coded response. For classes it is smoother than the error rate, and so breaks ties."""
-    Y = training.Y[rows].reshape(len(rows), *[1] * (response.ndim - 2), -1)
-    error = (response - Y) / training.scale
+    """In the original units. For classes it is of the coded response, which is smoother than the error rate."""
+    Y = training.values[rows].reshape(len(rows), *[1] * (response.ndim - 2), -1)
+    error = (inverse(training.target.transform, response) - Y) / training.scale
     return np.vecdot(error, error) / Y.shape[-1]
 
 

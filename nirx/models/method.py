@@ -18,7 +18,7 @@ from nirx.core.samples import Task
 from nirx.core.targets import TASKS, Label
 from nirx.models.assessment import Assessment, Predictor
 from nirx.models.decision import Rule, rule_from
-from nirx.models.fit import Fit
+from nirx.models.fit import BackTransform, Fit
 from nirx.models.folds import Folds
 from nirx.models.held_out import HeldOut
 from nirx.models.space import Space, check_rank
@@ -103,11 +103,14 @@ def fit_method(method: Method, folds: Folds, cross_validate: bool = True) -> Fit
             deepcopy(method) if str(name_of(method)).startswith(USERS) else method
         )  # a setting may hold state
         fit = own.fit(X, read_only(training.Y), folds)
-    if not isinstance(fit, Fit):
-        fit = monitored(fit, method, folds)
-        if folds and cross_validate:
-            held_out = hold_out(method, folds, inner_scheme(folds.scheme), repr(folds.scheme))
-            fit = replace(fit, held_out=replace(held_out, is_nested=True))
+    wants_held_out = not isinstance(fit, Fit) or (training.target.transform and fit.held_out is None)
+    fit = fit if isinstance(fit, Fit) else monitored(fit, method, folds)
+    if wants_held_out and folds and cross_validate:
+        held_out = hold_out(method, folds, inner_scheme(folds.scheme), repr(folds.scheme))
+        fit = replace(fit, held_out=replace(held_out, is_nested=True))
+    if (transform := training.target.transform) and cross_validate:
+        known = fit.held_out or HeldOut.of(fit.assess(np.asarray(X, dtype=float)), np.arange(len(training)))
+        fit = replace(fit, back=BackTransform.of(transform, training.Y[known.rows] - known.response))
     return with_rule(fit, training)
 
 
@@ -156,6 +159,9 @@ def hold_out(method: Method, folds: Folds, inner: Scheme, name: str) -> HeldOut:
 def held_out_fold(method: Method, training: Training, inner: Scheme, fold: Fold) -> HeldOut:
     part = training.part(fold.train(len(training)))
     fit = fit_method(method, Folds(part, inner), cross_validate=False)
-    X = run_matrix(part.tail.then(*fit.steps), training.spectra[fold.test])
-    found = fit.assess(np.asarray(X, dtype=float))
-    return HeldOut.of(found, fold.test, scores=None if fit.rule is None else fit.rule.scores(found.response))
+    X = np.asarray(run_matrix(part.tail.then(*fit.steps), training.spectra[fold.test]), dtype=float)
+    found = fit.assess(X)
+    scores = None if fit.rule is None else fit.rule.scores(found.response)
+    return HeldOut.of(
+        found, fold.test, "", scores, None if fit.rival is None else fit.rival.assess(X).response
+    )

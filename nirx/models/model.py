@@ -403,6 +403,11 @@ class Model(Result):
         """Reference and held-out prediction for each calibration spectrum; without folds, the fit."""
         return (self.calibration if self._fitted.scheme is None else self.cv).predictions.to_dataframe()
 
+    def _over_axis(self, name: str, values: Array, *other: tuple[str, Array]) -> xr.DataArray:
+        axis = self._fitted.chain.end
+        coords = dict(other) | {axis.name: axis.coordinate}
+        return xr.DataArray(values.copy(), coords, list(coords), name, self._fitted.training.simulation_attrs)
+
     def _settings(self) -> dict[str, object]:
         """What was given or chosen: the single numbers and words of the method and its predictor."""
         parts = [contents(part) for part in (self._fitted.method, self.predictor) if name_of(part)]
@@ -416,7 +421,8 @@ class Model(Result):
             return {"cross-validation": self.cv.headline(), "folds": fitted.held_out.scheme}
         ready = fitted.has_nested or len(fitted.training) <= NESTED_IN_SUMMARY
         nested = self.nested.headline() if ready else "model.nested computes it"
-        return {"for new samples (nested)": nested, "the search's own best score": self.cv.headline()}
+        own = {"the search's own best score": self.cv.headline()} if fitted.fit.held_out else {}
+        return {"for new samples (nested)": nested, **own}
 
 
 def class_for(method: Method) -> type[Model]:

@@ -35,24 +35,25 @@ def probabilities(model: Fitted, spectra: xr.DataArray) -> xr.DataArray:
 
     def finish(X: Array) -> Array:
         found = model.fit.assess(X)
-        return Assessment(of_response(found.response), found.t2, found.q).as_matrix()
+        return replace(found, response=of_response(found.response), sd=None).as_matrix()
 
     found = Assessment.of_matrix(model.run(rows, finish), model.training.n_classes)
     attrs = {"priors": "equal"} | simulation_attrs(bool(model.notes_on(spectra)))
     coords = rows.coords.to_dataset().drop_vars("class", errors="ignore").coords
     result = xr.DataArray(found.response, coords, (*rows.dims, "class"), "probability", attrs)
-    outlier = limits_for(model, spectra).flags(found.t2, found.q)["outlier"]
+    outlier = limits_for(model, spectra).flags(found)["outlier"]
     return result.assign_coords({"class": model.target.classes, "outlier": (rows.dims, outlier)})
 
 
 def outcome(model: Fitted, found: Assessment, limits: Limits, is_image: bool = False) -> Variables:
     """The prediction with its interval and flags."""
+    found = model.fit.in_units(found)
     if (line := model.adjustment) is not None:
         found = replace(found, response=line.offset + line.slope * found.response)
     values = decided(model, found.response, np.isnan(found.t2) if is_image else None)
     if model.target.classes is None:
         values |= limits.around(found) | ({} if found.sd is None else {"sd": found.sd})
-    return values | limits.flags(found.t2, found.q)
+    return values | limits.flags(found)
 
 
 def decided(model: Fitted, response: Array, masked: Array | None = None) -> Variables:

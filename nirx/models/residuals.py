@@ -31,22 +31,19 @@ class Pairs:
         found, units = evaluation.predictions, evaluation.specimens
 
         def values(name: str) -> Array:
-            return found[name].values.reshape(len(units), -1)[:, column]
+            return found[name].values.reshape(len(units), -1)
 
-        sd = values("sd") if "sd" in found.data_vars else None
-        spread = Assessment(values("predicted"), found["t2"].values, sd=sd).spread(model.limits.n_rows)
-        return cls.known(values("reference"), values("predicted"), spread[:, 0], units)
+        predicted = Assessment(
+            values("predicted"), found["t2"].values, sd=values("sd") if "sd" in found.data_vars else None
+        )
+        return cls.known(values("reference"), predicted, model.limits, column, units)
 
     @classmethod
     def held_out(cls, model: Fitted, column: int, held_out: HeldOut | None = None) -> Pairs:
         """Of the calibration; by default the rows behind the intervals."""
         held_out, training = held_out or model.behind_intervals, model.training
-        return cls.known(
-            training.Y[held_out.rows, column],
-            held_out.response[:, column],
-            np.broadcast_to(held_out.spread(model.limits.n_rows), held_out.response.shape)[:, column],
-            training.samples.specimens[held_out.rows],
-        )
+        reference, specimens = training.values[held_out.rows], training.samples.specimens[held_out.rows]
+        return cls.known(reference, model.fit.in_units(held_out), model.limits, column, specimens)
 
     @classmethod
     def promised(cls, model: Fitted, limits: Limits, column: int) -> Pairs:
@@ -54,13 +51,18 @@ class Pairs:
         own = cls.held_out(model, column)
         if limits.half_width is None or limits.n_checks is None:
             return own
-        growth = limits.half_width[column] / half_widths(model)[column]
+        growth = limits.half_width[column] / half_widths(limits, model)[column]
         return replace(own, predicted=own.reference - growth * own.residual)
 
     @classmethod
-    def known(cls, reference: Array, predicted: Array, spread: Array, specimens: Array) -> Pairs:
-        rows = np.flatnonzero(np.isfinite(reference))
-        return cls(rows, reference[rows], predicted[rows], spread[rows], groups.renumber(specimens[rows]))
+    def known(
+        cls, reference: Array, found: Assessment, limits: Limits, column: int, specimens: Array
+    ) -> Pairs:
+        rows = np.flatnonzero(np.isfinite(reference[:, column]))
+        y, x, spread = (
+            values[rows, column] for values in (reference, found.response, limits.spread_in_units(found))
+        )
+        return cls(rows, y, x, spread, groups.renumber(specimens[rows]))
 
     @property
     def n(self) -> int:

@@ -1,11 +1,26 @@
 """What a model's card says of its calibration set."""
 
+from nirx.core.axes import Axis
 from nirx.core.errors import listing
 from nirx.core.results import Summary
 from nirx.core.steps import describe
 from nirx.models.evaluating import left_out
 from nirx.models.fitted import Fitted
 from nirx.models.overlap import twins_within
+from nirx.numerics import grids
+from nirx.numerics.arrays import Array
+
+SCALES = {"log": "logarithm", "sqrt": "square root"}
+LEADING, MOST_LEADING = 2, 4  # times the mean relevance; bands
+
+
+def leading_bands(relevance: Array, axis: Axis) -> str:
+    """The stretches that stand out, the strongest first."""
+    runs = sorted(grids.runs(relevance > LEADING), key=lambda run: -relevance[run[0] : run[1] + 1].max())
+    bands = ", ".join(
+        f"{axis.values[first]:.5g}-{axis.values[last]:.5g}" for first, last in runs[:MOST_LEADING]
+    )
+    return f"{bands} {axis.unit}".strip() if bands else "none stands out"
 
 
 def summary(model: Fitted, more: dict[str, object]) -> Summary:
@@ -17,6 +32,8 @@ def summary(model: Fitted, more: dict[str, object]) -> Summary:
     }
     if target.classes is not None:
         facts["classes"] = listing(target.classes, most=12) + " (positive)" * target.is_binary
+    if transform := model.fit.transform:
+        facts["fitted to"] = f"the {SCALES[transform]} of {target}; all results are in its own units"
     notes = [*model.notes_on(), *origin.notes, *model.log]
     if origin.n_missing:
         notes.append(left_out(origin.n_missing))

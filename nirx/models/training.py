@@ -19,6 +19,7 @@ from nirx.core.targets import Target
 from nirx.models.standards import Standards
 from nirx.numerics.arrays import Array, MaybeLazy
 from nirx.numerics.blocks import is_lazy
+from nirx.numerics.transforms import Transform
 
 
 @record("origin")
@@ -74,6 +75,16 @@ class Training:
     def Y(self) -> Array:
         return self.target.encode(self.samples.columns)
 
+    @cached_property
+    def values(self) -> Array:
+        """Y without any transform."""
+        return self.Y if self.target.transform is None else self.target.reference(self.samples.columns)
+
+    def transformed(self, transform: Transform) -> Training:
+        if transform == self.target.transform:
+            return self
+        return replace(self, target=self.target.transformed(transform, self.samples.columns)).with_X(self.X)
+
     @property
     def simulation_attrs(self) -> dict[str, str]:
         return simulation_attrs(self.origin.simulated)
@@ -109,7 +120,7 @@ class Training:
     @cached_property
     def scale(self) -> Array | float:
         """What puts the errors of several targets on one scale."""
-        return np.nanstd(self.Y, axis=0).clip(1e-300) if len(self.target.names) > 1 else 1.0
+        return np.nanstd(self.values, axis=0).clip(1e-300) if len(self.target.names) > 1 else 1.0
 
     def then(self, steps: tuple[Step, ...], name: Callable[[int], str] = unnamed) -> Training:
         """The same spectra after more steps."""
@@ -148,7 +159,7 @@ class Training:
         samples = replace(self.samples.take(rows), targets=names)
         check_enough(samples)
         source = None if self.source is None else self.source[rows]
-        return replace(self, source=source, samples=samples, target=Target(names))
+        return replace(self, source=source, samples=samples, target=replace(self.target, names=names))
 
     def part(self, rows: Array) -> Training:
         """A calibration set that knows only these rows."""

@@ -55,16 +55,18 @@ def widened(
     model = replace(model, transfer=None)
     primary, moved = map(model.of_matrix, np.split(model.run(Rows(both), model.as_matrix), [n]))
     known, new = (moved, primary) if backwards else (primary, moved)
-    if (
-        limits.flags(known.t2, known.q)["outlier"].mean() < 0.5
-    ):  # else the transfer is not to the model's instrument
+    if limits.flags(known)["outlier"].mean() < 0.5:  # else the transfer is not to the model's instrument
         t2, q = distance_limit(new.t2, n), distance_limit(new.q, n)
         limits = replace(limits, t2=max(limits.t2, t2), q=max(limits.q, q))
+        if limits.distance is not None and new.distance is not None:
+            limits = replace(limits, distance=max(limits.distance, distance_limit(new.distance, n)))
     if limits.half_width is None:
         return limits
-    errors = (moved.response - primary.response[standards.specimens]) / moved.spread(limits.n_rows)
+    errors = limits.errors(
+        model.fit.in_units(primary).response[standards.specimens], model.fit.in_units(moved)
+    )
     errors *= narrowness(model, both[:n])
-    errors *= 1 if model.adjustment is None else model.adjustment.slope
+    errors *= 1 if model.adjustment is None or limits.transform else model.adjustment.slope
     # Both hold the primary's noise, which the transferred spectra lack. If that is half of the smaller, the
     # variance is that of the larger; their sum would count it twice.
     half_width = np.maximum(limits.half_width, [interval_factor(one, n, n - 1) for one in errors.T])
@@ -83,7 +85,8 @@ def narrowness(model: Fitted, standards: xr.DataArray) -> float:
     if (space := model.fit.space) is None:
         return 1.0
     count = min(len(space), len(standards) // 3)
-    T = model.run(Rows(standards), getattr(model.fit.predictor, "scores", space.scores))[:, :count]
+    scores = space.scores if model.fit.monitor else getattr(model.fit.predictor, "scores", space.scores)
+    T = model.run(Rows(standards), scores)[:, :count]
     mean, inverse = T.mean(axis=0), np.linalg.pinv(np.atleast_2d(np.cov(T.T)) * (len(T) - 1))
     own = np.vecdot((T - mean) @ inverse, T - mean)
     calibration = np.diag(inverse) @ space.tt[:count] / space.n_rows + mean @ inverse @ mean

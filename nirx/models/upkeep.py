@@ -71,6 +71,7 @@ def refit(model: Fitted, more: xr.DataArray, target: TargetLike | None, cv: CV) 
             if classes is not None and len(classes) == len(goal.responses) + goal.is_binary
             else goal
         )
+    goal = goal.transformed(old.target.transform, samples.columns)
     origin = replace(
         old.origin,
         n_missing=old.origin.n_missing + int((~has_reference(columns, names)).sum()),

@@ -13,11 +13,13 @@ import numpy as np
 
 from nirx.numerics.arrays import Array
 from nirx.numerics.groups import Fold
+from nirx.numerics.threads import threads_for
 
 WEIGHT_SD = 2.0  # of the normal prior on each log weight
 START = np.log([10, 1, 3, 0.05])
-BOUNDS = np.log([(1e-3, 1e6), (1e-4, 1e5), (0.3, 1e3), (1e-6, 2)])
+BOUNDS = np.log([(1e-3, 1e5), (1e-4, 1e4), (0.3, 1e3), (1e-5, 2)])
 MOST_EVALUATIONS = 40
+ROUNDING = 1e-13
 
 
 class Kernel(NamedTuple):
@@ -36,6 +38,14 @@ class Kernel(NamedTuple):
         r = self.radius(G, np.vecdot(A, A), np.vecdot(B, B))
         return 1 + self.linear * G + self.curved * (1 + r + r * r / 3) * np.exp(-r)
 
+    def root(self, A: Array, scans: Array) -> Array:
+        """The Cholesky factor of the covariance of these rows, each with its noise times `scans`."""
+        from scipy.linalg import cholesky
+
+        K = self.between(A, A)
+        K.flat[:: len(K) + 1] += self.noise * scans + ROUNDING * K.diagonal()
+        return cholesky(K.T, lower=True, overwrite_a=True, check_finite=False)
+
     def variance(self, A: Array) -> Array:
         return 1 + self.linear * np.vecdot(A, A) + self.curved + self.noise
 
@@ -47,22 +57,20 @@ def scaling(X: Array) -> tuple[Array, Array]:
     return mean, np.divide(1, np.sqrt(sd * sd.sum()), out=np.zeros_like(sd), where=varies)
 
 
-def inverse(K: Array) -> tuple[Array, float]:
-    """And the log determinant. K is overwritten."""
+def inverse(root: Array) -> Array:
+    """Of the matrix with this Cholesky factor."""
     from scipy.linalg import lapack
 
-    root, failed = lapack.dpotrf(K.T, lower=True, overwrite_a=True)
-    if failed:
-        raise np.linalg.LinAlgError
-    log_determinant = 2 * np.log(root.diagonal()).sum()
-    half = lapack.dpotri(root, lower=True, overwrite_c=True)[0]
+    half = lapack.dpotri(root, lower=True)[0]
     whole = half + half.T
-    whole.flat[:: len(K) + 1] /= 2
-    return whole, log_determinant
+    whole.flat[:: len(root) + 1] /= 2
+    return whole
 
 
 def loss(logs: Array, grams: Array, Y: Array) -> tuple[float, Array]:
     """Minus the log posterior and its gradient, at the logs of the kernel's parameters and of the weights."""
+    from scipy.linalg import lapack
+
     kernel, weights, (n_rows, n_targets) = Kernel(*np.exp(logs[:4])), np.exp(logs[4:]), Y.shape
     G = (weights @ grams).reshape(n_rows, n_rows)
     r = kernel.radius(G, G.diagonal(), G.diagonal())
@@ -72,10 +80,10 @@ def loss(logs: Array, grams: Array, Y: Array) -> tuple[float, Array]:
     curved = slope + r * decay / 3
     K = 1 + kernel.linear * G + curved
     K.flat[:: n_rows + 1] += kernel.noise
-    try:
-        W, log_determinant = inverse(K)
-    except np.linalg.LinAlgError:  # rounding exceeds the noise, so step back
+    root, failed = lapack.dpotrf(K.T, lower=True, overwrite_a=True)
+    if failed:  # rounding exceeds the noise, so step back
         return 1e9, np.zeros(len(logs))
+    W, log_determinant = inverse(root), 2 * np.log(root.diagonal()).sum()
     alpha = W @ Y
     W -= alpha @ alpha.T / n_targets
     W *= n_targets / 2  # the derivative of the loss by K
@@ -96,11 +104,13 @@ def learn(Z: Array, Y: Array, bands: Array) -> tuple[Kernel, Array]:
     grams = np.stack([part @ part.T for part in parts]).reshape(len(parts), -1)
     start, bounds = np.r_[START, np.zeros(len(parts))], [*BOUNDS, *[(-8, 8)] * len(parts)]
     options = {"maxfun": MOST_EVALUATIONS, "ftol": 1e-4, "maxcor": 20}
-    logs = minimize(loss, start, (grams, Y), "L-BFGS-B", jac=True, bounds=bounds, options=options).x
+    with threads_for(len(Z)):
+        logs = minimize(loss, start, (grams, Y), "L-BFGS-B", jac=True, bounds=bounds, options=options).x
     return Kernel(*np.exp(logs[:4]).tolist()), np.exp(logs[4:])[bands]
 
 
-def held_out_residuals(precision: Array, alpha: Array, folds: list[Fold]) -> Array:
+def held_out_residuals(root: Array, alpha: Array, folds: list[Fold]) -> Array:
     """Without refitting, so with parameters that have seen these rows: too good to report."""
+    precision = inverse(root)
     parts = (np.linalg.solve(precision[np.ix_(fold.out, fold.out)], alpha[fold.out]) for fold in folds)
     return np.concatenate([part[np.isin(fold.out, fold.test)] for part, fold in zip(parts, folds)])

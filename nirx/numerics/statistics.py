@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nirx.numerics import groups
 from nirx.numerics.arrays import Array
 
 MAD_TO_SD = 1.4826
@@ -151,3 +152,26 @@ class Estimate(NamedTuple):
         from scipy.special import stdtrit
 
         return float(stdtrit(self.free, 1 - alpha / 2) * max(self.error, 1e-12))
+
+
+def skewness(Y: Array) -> Array:
+    """Of each column."""
+    return np.mean((Y - Y.mean(axis=0)) ** 3, axis=0) / np.maximum(Y.std(axis=0) ** 3, 1e-300)
+
+
+def gain_interval(own: Array, rival: Array, units: Array, relative: bool) -> tuple[float, float, float]:
+    """By how much one set of losses is smaller, and the ends of its 95% interval from resampling whole units.
+
+    It is the difference of their sums, or if `relative` 1 less the root of their ratio.
+    """
+    sums, random = (
+        np.array([np.bincount(groups.renumber(units), losses) for losses in (own, rival)]),
+        np.random.default_rng(0),
+    )
+    n = sums.shape[1]
+    ours, theirs = np.transpose(
+        [sums.sum(axis=1), *(sums[:, random.integers(n, size=n)].sum(axis=1) for _ in range(999))]
+    )
+    gains = 1 - np.sqrt((ours + 1e-300) / (theirs + 1e-300)) if relative else theirs - ours
+    low, high = np.quantile(gains, [0.025, 0.975])
+    return float(gains[0]), float(low), float(high)

@@ -22,7 +22,18 @@ from nirx.plots.spectra import Ranges, identity, spectra
 
 # The overview is the first three of these that a model has, and the influence plot.
 PREFERRED = (
-    *("rmsecv", "surface", "leaderboard", "predicted", "confusion", "distances", "coefficients", "response"),
+    *(
+        "rmsecv",
+        "surface",
+        "search",
+        "leaderboard",
+        "predicted",
+        "confusion",
+        "relevance",
+        "distances",
+        "coefficients",
+        "response",
+    ),
     *("influence", "residuals", "scores", "loadings", "variance", "vip", "reference", "spectra"),
 )
 

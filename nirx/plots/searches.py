@@ -9,7 +9,7 @@ import xarray as xr
 from holoviews import Element
 
 from nirx.core.axes import Axis
-from nirx.methods import AveragedModel, LSSVMModel
+from nirx.methods import AveragedModel, GPModel, LocalModel, LSSVMModel
 from nirx.models.model import inside
 from nirx.numerics.arrays import Array
 from nirx.plots import arrays, marks, models
@@ -127,19 +127,51 @@ def optimization(result: Optimization) -> list[Chart]:
 
 @models.views_of.register
 def averaged_views(model: AveragedModel) -> dict[str, Drawing]:
-    return {"leaderboard": leaderboard} | models.common_views(model)
+    bands: dict[str, Drawing] = {} if model.predictor.relevance is None else {"relevance": relevance}
+    return {"leaderboard": leaderboard} | bands | models.common_views(model)
+
+
+@models.views_of.register
+def process_views(model: GPModel) -> dict[str, Drawing]:
+    return {"relevance": relevance} | models.common_views(model)
+
+
+def relevance(
+    model: GPModel | AveragedModel, bands: Ranges | None = None, assignments: bool = False
+) -> list[Chart]:
+    return models.over_axis(model.relevance, "Which bands matter: 1 is the mean", 1, bands, assignments)
+
+
+@models.views_of.register
+def local_views(model: LocalModel) -> dict[str, Drawing]:
+    return ({} if inside(model).fit.search is None else {"search": neighbours}) | models.common_views(model)
+
+
+def neighbours(model: LocalModel) -> list[Chart]:
+    """The error for each number of neighbours, with a line for each range of ranks."""
+    (chart,) = arrays.curves(model.surface.T)
+    chart.layers += marks.rings(model.neighbours, float(model.surface.min()), "")
+    return [
+        replace(
+            chart,
+            title="Search: {} neighbours, ranks {}-{}".format(model.neighbours, *model.ranks),
+            xlabel="Neighbours",
+        )
+    ]
 
 
 def leaderboard(model: AveragedModel) -> list[Chart]:
-    """The candidates from best to worst. Those left of the line are averaged."""
+    """The candidates from best to worst. The ringed ones are averaged."""
     table = model.leaderboard
     families = Coloring("family", table["model"].str.split(",").str[0].to_numpy(str))
     notes = described(table, "rmsecv")
     layers = marks.points(
         table.index.to_numpy(), table["rmsecv"].to_numpy(), ("place", "RMSECV"), notes, families
     )
-    layers.append(marks.rule(table["used"].sum() + 0.5, vertical=True))
-    return [Chart(f"Own scores: the best {table['used'].sum()} are averaged", "Candidate", "RMSECV", layers)]
+    layers += marks.rings(
+        table.index[table["used"]].to_numpy(), table["rmsecv"][table["used"]].to_numpy(), ""
+    )
+    return [Chart(f"Own scores: {table['used'].sum()} are averaged", "Candidate", "RMSECV", layers)]
 
 
 def described(table: pd.DataFrame, error: str) -> Columns:

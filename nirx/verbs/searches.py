@@ -18,6 +18,7 @@ from nirx.methods.pretreatments import Recipes
 from nirx.models.calibrating import calibrate, prepare
 from nirx.models.gathering import gather
 from nirx.models.method import Method
+from nirx.numerics.transforms import Transform
 from nirx.sampling.folds import CV, splitter
 from nirx.selection.ica import ICA
 from nirx.selection.intervals import IntervalSearch, SelectIntervals
@@ -43,12 +44,13 @@ class SearchVerbs:
         cv: CV = 10,
         task: Task | None = None,
         positive: Label | None = None,
+        target_transform: Transform | Literal["auto"] = "auto",
         recipe: Recipe | None = None,
         group: str | None = "specimen",
         seed: int = 0,
         n_jobs: int | None = None,
     ) -> AveragedModel:
-        """One call for a good model: try pretreatments with PLS and LS-SVM, and average the best.
+        """One call for a good model: a weighted average of PLS, Gaussian processes and local PLS.
 
         Use it when the error matters more than a model that you can read. Each outer fold repeats the whole
         search, so the error and the intervals hold for new samples.
@@ -59,22 +61,25 @@ class SearchVerbs:
             The candidates, with no step that learns. By default 14: nothing, or a first or second derivative
             of three widths, each with and without SNV.
         n_best : int
-            How many of the best candidates to average.
+            How many of the best candidates to average, at most.
+        target_transform : {"auto", "log", "sqrt"} or None
+            By default a skewed target gets the scale that is clearly best, if there is one.
 
         Returns
         -------
         AveragedModel
-            `leaderboard` ranks the candidates, and `nested` is the error for new samples.
+            Its summary says what it chose. `cv` is the nested error, `gain` compares that with the best single PLS,
+            `relevance` shows the bands that matter, and `leaderboard` ranks the candidates.
 
         Examples
         --------
         >>> import nirx
         >>> meat = nirx.datasets.load("tecator")[:40]
         >>> model = meat.nir.calibrate("fat", pretreatments=[nirx.Recipe().snv()], n_best=2, cv=3)
-        >>> model.leaderboard["used"].tolist()
-        [True, True, False]
+        >>> model.leaderboard["model"].str[:3].tolist()
+        ['Gau', 'PLS']
         """
-        method = Calibrate(pretreatments, n_best, n_jobs)
+        method = Calibrate(pretreatments, n_best, n_jobs, target_transform)
         return calibrate(method, self._spectra, target, cv, recipe, group, seed, task, positive)
 
     @documented
@@ -89,6 +94,7 @@ class SearchVerbs:
         rule: RankRule = "parsimonious",
         task: Task | None = None,
         positive: Label | None = None,
+        target_transform: Transform = None,
         recipe: Recipe | None = None,
         group: str | None = "specimen",
         seed: int = 0,
@@ -122,7 +128,20 @@ class SearchVerbs:
         6
         """
         method = Optimize(regions, pretreatments, max_components, rule, n_jobs)
-        return Optimization(calibrate(method, self._spectra, target, cv, recipe, group, seed, task, positive))
+        return Optimization(
+            calibrate(
+                method,
+                self._spectra,
+                target,
+                cv,
+                recipe,
+                group,
+                seed,
+                task,
+                positive,
+                transform=target_transform,
+            )
+        )
 
     @documented
     def moving_window(

@@ -1,45 +1,35 @@
-"""The verbs that fit a model."""
+"""The verbs that fit a model of components."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import xarray as xr
-from numpy.typing import ArrayLike
 
 from nirx.core.docs import documented
-from nirx.core.samples import Task
 from nirx.core.targets import Decision, Label, TargetLike
 from nirx.methods import (
-    ANN,
     LDA,
-    LSSVM,
     PCA,
     PCR,
     PLS,
     PLSDA,
     SIMCA,
     LatentModel,
-    LSSVMModel,
-    NetworkModel,
     PCAModel,
     SimcaModel,
 )
 from nirx.methods.pls import RankRule
-from nirx.methods.scikit import as_method
 from nirx.models.calibrating import calibrate
-from nirx.models.method import Method
-from nirx.models.model import Model
+from nirx.numerics.transforms import Transform
 from nirx.sampling.folds import CV
 
 if TYPE_CHECKING:
-    from sklearn.base import BaseEstimator
-
     from nirx.recipe import Recipe
 
 
-class ModelVerbs:
+class LinearVerbs:
     _spectra: xr.DataArray
 
     @documented
@@ -85,6 +75,7 @@ class ModelVerbs:
         cv: CV = 10,
         *,
         rule: RankRule = "parsimonious",
+        target_transform: Transform = None,
         recipe: Recipe | None = None,
         group: str | None = "specimen",
         seed: int = 0,
@@ -115,7 +106,14 @@ class ModelVerbs:
         (10, 2.5)
         """
         return calibrate(
-            PLS(n_components, max_components, rule), self._spectra, target, cv, recipe, group, seed
+            PLS(n_components, max_components, rule),
+            self._spectra,
+            target,
+            cv,
+            recipe,
+            group,
+            seed,
+            transform=target_transform,
         )
 
     @documented
@@ -127,6 +125,7 @@ class ModelVerbs:
         cv: CV = 10,
         *,
         rule: RankRule = "parsimonious",
+        target_transform: Transform = None,
         recipe: Recipe | None = None,
         group: str | None = "specimen",
         seed: int = 0,
@@ -148,7 +147,14 @@ class ModelVerbs:
         2.2
         """
         return calibrate(
-            PCR(n_components, max_components, rule), self._spectra, target, cv, recipe, group, seed
+            PCR(n_components, max_components, rule),
+            self._spectra,
+            target,
+            cv,
+            recipe,
+            group,
+            seed,
+            transform=target_transform,
         )
 
     @documented
@@ -240,117 +246,6 @@ class ModelVerbs:
         return calibrate(method, self._spectra, target, cv, recipe, group, seed, positive=positive)
 
     @documented
-    def lssvm(
-        self,
-        target: TargetLike,
-        gamma: ArrayLike | None = None,
-        sigma2: ArrayLike | None = None,
-        cv: CV = 10,
-        *,
-        kernel: Literal["rbf", "linear"] = "rbf",
-        autoscale: bool = True,
-        task: Task | None = None,
-        positive: Label | None = None,
-        recipe: Recipe | None = None,
-        group: str | None = "specimen",
-        seed: int = 0,
-        n_jobs: int | None = None,
-    ) -> LSSVMModel:
-        """Least-squares support vector machine: for values or classes that a linear model fits badly.
-
-        y = bias + Σ alpha_i K(x, x_i), over at most 4,000 calibration spectra x_i.
-
-        Parameters
-        ----------
-        gamma : float or array-like, optional
-            The regularisation: the larger, the closer the fit. It is not scikit-learn's kernel width. By
-            default it is searched, coarsely and then finely; an array is a grid to search once.
-        sigma2 : float or array-like, optional
-            The width of the RBF kernel, searched like `gamma`.
-        kernel : {"rbf", "linear"}
-            exp(-d² / sigma2) for two spectra at a distance d, or their dot product.
-        autoscale : bool
-            Whether to scale each channel to unit variance first.
-
-        Returns
-        -------
-        LSSVMModel
-            With `gamma`, `sigma2` and `surface`. After a search, `nested` is the error for new samples.
-
-        References
-        ----------
-        Suykens and Vandewalle (1999), Neural Processing Letters.
-
-        Examples
-        --------
-        >>> import nirx
-        >>> cal, test = nirx.datasets.load("tecator").nir.split("duplex")
-        >>> model = cal.nir.snv().nir.lssvm("fat", gamma=[100, 1000], sigma2=1000, cv=3)
-        >>> model.gamma, round(model.evaluate(test).rmsep, 1)
-        (1000.0, 0.9)
-        """
-        method = LSSVM(gamma, sigma2, kernel, autoscale, n_jobs)
-        return calibrate(method, self._spectra, target, cv, recipe, group, seed, task, positive)
-
-    @documented
-    def ann(
-        self,
-        target: TargetLike,
-        hidden: tuple[int, ...] = (10,),
-        restarts: int = 20,
-        seed: int = 0,
-        *,
-        regularisation: Literal["bayesian", "early_stopping"] = "bayesian",
-        keep: Literal["all", "best"] = "all",
-        epochs: int = 60,
-        cv: CV = 10,
-        task: Task | None = None,
-        positive: Label | None = None,
-        recipe: Recipe | None = None,
-        group: str | None = "specimen",
-        n_jobs: int | None = None,
-    ) -> NetworkModel:
-        """An average of small neural networks: for a curved relation and many specimens.
-
-        Each has tanh units on up to 40 principal components, and is trained by Levenberg-Marquardt. With at
-        least as many restarts as folds, each leaves out one fold, and those predictions give `cv`.
-
-        Parameters
-        ----------
-        hidden : tuple of int
-            The number of units in each hidden layer.
-        restarts : int
-            The number of networks, each from other random weights.
-        seed : int
-            Seeds the first weights and the folds.
-        regularisation : {"bayesian", "early_stopping"}
-            Let the evidence set the weight decay, or stop by the error of 15% of the specimens.
-        keep : {"all", "best"}
-            Average the networks, or keep the one with the least error.
-        epochs : int
-            The most training steps for a network.
-
-        Returns
-        -------
-        NetworkModel
-            `predict_restarts` shows how far its networks agree.
-
-        References
-        ----------
-        MacKay (1992), Neural Computation.
-
-        Examples
-        --------
-        >>> import nirx
-        >>> meat = nirx.datasets.load("tecator")[:40]
-        >>> model = meat.nir.snv().nir.ann("fat", hidden=(2,), restarts=3, epochs=15, cv=3)
-        >>> model.cv.r2 > 0.8
-        True
-        """
-        method = ANN(hidden, restarts, seed, regularisation, keep, epochs, n_jobs)
-        return calibrate(method, self._spectra, target, cv, recipe, group, seed, task, positive)
-
-    @documented
     def simca(
         self,
         target: TargetLike | None = None,
@@ -397,41 +292,3 @@ class ModelVerbs:
         ['none of these', 'none of these']
         """
         return calibrate(SIMCA(n_components, level, classes), self._spectra, target, cv, recipe, group, seed)
-
-    @documented
-    def fit(
-        self,
-        method: Method | BaseEstimator,
-        target: TargetLike,
-        *,
-        cv: CV = 10,
-        task: Task | None = None,
-        positive: Label | None = None,
-        decision: Decision = "lda",
-        recipe: Recipe | None = None,
-        group: str | None = "specimen",
-        seed: int = 0,
-    ) -> Model:
-        """Fit a method of your own, or a scikit-learn regressor or classifier, like any other model.
-
-        Parameters
-        ----------
-        method : Method or scikit-learn estimator
-            `nirx.extend` has what is needed to write a `Method`. An estimator is copied, not changed.
-
-        Returns
-        -------
-        Model
-            With folds, intervals, outlier flags, plots and reports.
-
-        Examples
-        --------
-        >>> from sklearn.linear_model import Ridge
-        >>> import nirx
-        >>> cal, test = nirx.datasets.load("tecator").nir.split("duplex")
-        >>> round(cal.nir.snv().nir.fit(Ridge(0.01), "fat", cv=3).evaluate(test).rmsep, 1)
-        2.3
-        """
-        return calibrate(
-            as_method(method, seed), self._spectra, target, cv, recipe, group, seed, task, positive, decision
-        )
