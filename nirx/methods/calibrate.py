@@ -35,13 +35,12 @@ from nirx.models.summary import leading_bands
 from nirx.models.training import Training
 from nirx.numerics.arrays import Array
 from nirx.numerics.statistics import gain_interval, skewness
-from nirx.numerics.transforms import TRANSFORMS, Transform
+from nirx.numerics.transforms import TRANSFORMS, Transform, tamed
 from nirx.sampling.folds import KFold
 
 BEST_PLS, MOST_OF_A_FAMILY = 2, 6
 LEAST_WEIGHT = 0.02  # a member with less is not worth its time
 LEAST_FOR_LOCAL, LEAST_FOR_TRANSFORM = 100, 40  # specimens
-TRANSFORM_GAIN = 1.05  # in the mean square
 MOST_FOR_TEN_FOLDS = 120  # spectra; with more, leaving out a fifth costs little precision
 
 
@@ -59,6 +58,7 @@ class Member:
 class Average:
     members: tuple[Member, ...]
     back: BackTransform | None = None  # the members work on its scale
+    highest: Array | None = stored("target", default=None)  # reference value
     relevance: Array | None = stored("channel", default=None)
     # A file of format 1 has its T² and Q in this space, after the first member's preprocessing.
     space: Space | None = stored(name="outliers", default=None)
@@ -70,7 +70,8 @@ class Average:
     def assess(self, X: Array) -> Assessment:
         responses = [member.assess(X).response for member in self.members]
         response = np.average(responses, axis=0, weights=[member.weight for member in self.members])
-        response = response if self.back is None else self.back(response)
+        if self.back is not None and self.highest is not None:
+            response = tamed(self.back.transform, self.back(response), self.highest)
         if self.space is None:
             return Assessment(response)
         return replace(self.space.assess(self.members[0].chain.apply(X)), response=response)
@@ -136,8 +137,17 @@ class Calibrate(Method):
                 tried = [
                     (one := on(choice), [one.gp(*plan.gp[0])]) for choice in choices[: 2 + (y.min() > 0)]
                 ]
-                errors = [process.error for _, (process,) in tried]
-                return tried[int(np.argmin([errors[0] / TRANSFORM_GAIN, *errors[1:]]))]
+                best, rows = min(tried, key=lambda pair: pair[1][0].error), one.some.rows
+                own, plain = (
+                    squared_error(some.some.training, process.response, rows)
+                    for some, (process,) in (best, tried[0])
+                )
+                # A wrong scale costs more than the right one gains, as it magnifies errors beyond the range.
+                return (
+                    best
+                    if gain_interval(own, plain, one.some.groups[rows], relative=True)[1] > 0
+                    else tried[0]
+                )
         return on(None if given == "auto" else given), []
 
     def candidates(
@@ -179,9 +189,8 @@ def average(candidates: list[Candidate], weights: Array, screening: Screening) -
         chain = Chain(whole.chain.end, treated.chain.steps[len(whole.chain) :])
         members.append(Member(chain, candidate.fit(treated), float(weight)))
     response = np.average([one.response for one in candidates[: len(weights)]], axis=0, weights=weights)
-    return Average(
-        tuple(members), BackTransform.of(whole.target.transform, some.training.Y[some.rows] - response)
-    )
+    back = BackTransform.of(whole.target.transform, some.training.Y[some.rows] - response)
+    return Average(tuple(members), back, whole.values.max(axis=0) if back else None)
 
 
 def relevance_of(candidates: list[Candidate], axis: Axis) -> Array | None:

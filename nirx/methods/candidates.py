@@ -131,5 +131,5 @@ class Screening:
         ]
         found = Local().search(treated, [(treated.X, splits)], splits)
         response, best = found.held_out.response, found.predictor
-        family = f"Local PLS, {best.neighbours} neighbours"
+        family = f"Local PLS, {best.counts[-1]} neighbours"
         return Candidate(name, family, response, float(self.error(response)), lambda whole: best)

@@ -27,7 +27,7 @@ from nirx.numerics.latent import Engine
 from nirx.numerics.local import Library
 
 COUNTS = (30, 60, 100, 150)
-RANKS = ((1, 5), (3, 10), (5, 15), (5, 20), (10, 20))  # no single rank is as steady as the mean of several
+RANKS = ((1, 5), (3, 10), (5, 15), (5, 20), (10, 20))  # no single rank is as steady as the median of several
 MOST_HELD_OUT = 2000
 LEAST_CHANNELS = 3  # for a correlation
 
@@ -36,7 +36,7 @@ LEAST_CHANNELS = 3  # for a correlation
 class Neighbourhoods:
     support: Array = stored("sample", "channel")
     y: Array = stored("sample", "target")
-    neighbours: int = stored()
+    counts: tuple[int, ...] = stored()  # of neighbours
     lowest_rank: int = stored()
     highest_rank: int = stored()
 
@@ -45,10 +45,10 @@ class Neighbourhoods:
         return Library(self.support, self.y)
 
     def assess(self, X: Array) -> Assessment:
-        near, distances = self.library.neighbours(X, self.neighbours)
-        responses = self.library.responses(X, near, [self.neighbours], self.highest_rank)
+        near, distances = self.library.neighbours(X, self.counts[-1])
+        responses = self.library.responses(X, near, self.counts, self.highest_rank)
         return Assessment(
-            responses[:, 0, self.lowest_rank - 1 :].mean(axis=1), distance=distances.mean(axis=1)
+            np.median(responses[:, :, self.lowest_rank - 1 :], axis=(1, 2)), distance=distances.mean(axis=1)
         )
 
 
@@ -63,7 +63,7 @@ class Search:
 
 @record("local")
 class Local(Method):
-    """The mean over several ranks of PLS on the best-correlated calibration spectra."""
+    """The median, over several ranks and sizes, of PLS on the best-correlated calibration spectra."""
 
     title = "Local PLS"
     tasks = ("regression",)
@@ -95,8 +95,8 @@ class Local(Method):
                 raise NirxError(
                     "With cv=None nothing can choose the neighbours. Give neighbours=, or keep cv."
                 )
-            (count,), lowest = self.counts(len(X)), -(-self.max_components // 4)
-            return Fit(Neighbourhoods(X, y, count, lowest, self.max_components), monitor)
+            lowest = -(-self.max_components // 4)
+            return Fit(Neighbourhoods(X, y, self.counts(len(X)), lowest, self.max_components), monitor)
         kept = np.sort(np.random.default_rng(0).permutation(len(folds.rows))[:MOST_HELD_OUT])
         is_kept = np.split(
             np.isin(np.arange(len(folds.rows)), kept), np.cumsum([len(f.test) for f in folds.splits])
@@ -111,12 +111,14 @@ class Local(Method):
         held_out = HeldOut.of(replace(found.held_out, t2=t2, q=q), folds.rows[kept], repr(folds.scheme))
         return Fit(found.predictor, monitor, held_out, search=found.errors.to_dataset(name="rmsecv"))
 
-    def counts(self, most: int) -> list[int]:
+    def counts(self, most: int) -> tuple[int, ...]:
         if self.neighbours is not None and self.neighbours > most:
             raise NirxError(
                 f"{self.neighbours} neighbours are more than these spectra and folds have. Ask for at most {most}."
             )
-        return sorted({min(count, most) for count in ([self.neighbours] if self.neighbours else COUNTS)})
+        return tuple(
+            sorted({min(count, most) for count in ([self.neighbours] if self.neighbours else COUNTS)})
+        )
 
     def search(
         self, training: Training, parts: Iterable[tuple[Array, list[Fold]]], splits: list[Fold]
@@ -133,16 +135,18 @@ class Local(Method):
                 library.X[rows], counts[-1], [f.out for f in some for _ in f.test]
             )
             by_rank = library.responses(library.X[rows], near, counts, self.max_components)
-            found.append(
-                (rows, distances, np.stack([by_rank[:, :, a - 1 : b].mean(axis=2) for a, b in ranks], axis=2))
-            )
+            medians = [
+                [np.median(by_rank[:, : place + 1, low - 1 : high], axis=(1, 2)) for low, high in ranks]
+                for place in range(len(counts))
+            ]
+            found.append((rows, distances, np.moveaxis(medians, 2, 0)))
         rows, distances, responses = map(np.concatenate, zip(*found))
         errors = np.sqrt(squared_error(training, responses, rows).mean(axis=0))
         row, column = np.unravel_index(errors.argmin(), errors.shape)
         return Search(
-            Neighbourhoods(training.in_memory(self.title), training.Y, counts[row], *ranks[column]),
+            Neighbourhoods(training.in_memory(self.title), training.Y, counts[: row + 1], *ranks[column]),
             Assessment(responses[:, row, column], distance=distances[:, : counts[row]].mean(axis=1)),
-            xr.DataArray(errors, [("neighbours", counts), ("ranks", [f"{a}-{b}" for a, b in ranks])]),
+            xr.DataArray(errors, [("neighbours", list(counts)), ("ranks", [f"{a}-{b}" for a, b in ranks])]),
         )
 
 
@@ -153,12 +157,12 @@ class LocalModel(Model, of=Local):
 
     @property
     def neighbours(self) -> int:
-        """How many calibration spectra each prediction rests on."""
-        return self.predictor.neighbours
+        """How many calibration spectra each prediction rests on. Any smaller numbers that were tried count too."""
+        return self.predictor.counts[-1]
 
     @property
     def ranks(self) -> tuple[int, int]:
-        """The lowest and the highest of the ranks whose predictions are averaged."""
+        """The lowest and the highest of the ranks whose median is the prediction."""
         return self.predictor.lowest_rank, self.predictor.highest_rank
 
     @property
@@ -169,4 +173,7 @@ class LocalModel(Model, of=Local):
         return search["rmsecv"]
 
     def _settings(self) -> dict[str, object]:
-        return {"neighbours": self.neighbours, "components": "the mean of {} to {}".format(*self.ranks)}
+        return {
+            "neighbours": ", ".join(map(str, self.predictor.counts)),
+            "components": "{} to {}".format(*self.ranks),
+        }

@@ -43,3 +43,11 @@ def unbiased(transform: Transform, response: Array, correction: Array) -> Array:
     """In the original units."""
     values = inverse(transform, response)
     return values + correction if transform == "sqrt" else values * correction
+
+
+def tamed(transform: Transform, values: Array, highest: Array) -> Array:
+    """Beyond the highest reference value, along the tangent of the inverse, so that a stray spectrum cannot soar."""
+    slope = 2 * np.sqrt(highest) if transform == "sqrt" else highest
+    return np.where(
+        values > highest, highest + slope * (forward(transform, values) - forward(transform, highest)), values
+    )

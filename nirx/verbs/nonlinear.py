@@ -215,13 +215,13 @@ class NonlinearVerbs:
     ) -> LocalModel:
         """PLS on each spectrum's neighbours: for large and varied sets, such as soils or forages.
 
-        The neighbours are the best-correlated calibration spectra, so take a derivative first. The predictions
-        of a range of ranks are averaged, and cross-validation chooses that range.
+        The neighbours are the best-correlated calibration spectra, so take a derivative first. The prediction
+        is the median over a range of ranks, which cross-validation chooses.
 
         Parameters
         ----------
         neighbours : int, optional
-            How many to use. By default cross-validation chooses from 30, 60, 100 and 150.
+            How many to use. By default the median is also over the first few of 30, 60, 100 and 150.
 
         Returns
         -------
