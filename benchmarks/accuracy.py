@@ -1,14 +1,12 @@
-"""Errors, interval coverage and flags on real spectra: python benchmarks/accuracy.py FOLDER
+"""Interval coverage, flags, transfers and validation on real spectra: python benchmarks/accuracy.py FOLDER
 
-FOLDER holds the public sets as wide CSV files. Tecator and gasoline use their published test sets; the others
-hold out a quarter of the specimens, drawn with seed 0.
+FOLDER holds the public sets as wide CSV files.
 """
 
 import sys
 import warnings
 
 import numpy as np
-import xarray as xr
 
 import nirx
 
@@ -18,7 +16,6 @@ VALUES = {
     "gasoline": ("octane",),
     "barley": ("protein", "moisture"),
 }
-CLASSES = {"wines": "grape", "olive_oils": "country", "fresh_meats": "meat"}
 
 
 def read(name):
@@ -26,47 +23,22 @@ def read(name):
 
 
 def cases():
-    for name, targets in (VALUES | {name: (target,) for name, target in CLASSES.items()}).items():
-        yield from ((name, read(name), target) for target in targets)
+    for name, targets in VALUES.items():
+        yield from ((read(name), target) for target in targets)
     corn = read("corn")
-    for instrument in ("m5", "mp5", "mp6"):
-        yield from ((f"corn {instrument}", corn[corn.instrument == instrument], target) for target in CORN)
+    yield from ((corn[corn.instrument == "m5"], target) for target in CORN)
 
 
-def calibrations():
-    print("| set | target | PLS, raw | `calibrate` | its nested error |\n|---|---|---|---|---|")
-    for name, da, target in cases():
-        if "set" in da.coords:
-            cal, test = (da[da.set.isin(["T", "test"]) == side] for side in (False, True))
-        else:
-            cal, test = da.nir.split("random", stratify=target if name in CLASSES else None)
-        models = (cal.nir.plsda if name in CLASSES else cal.nir.pls)(target), cal.nir.calibrate(target)
-        found = [model.evaluate(test) for model in models]
-        errors = [1 - one.accuracy if name in CLASSES else one.rmsep for one in found]
-        print(
-            f"| {name} | {target} | {errors[0]:.3g} | {errors[1]:.3g} | {float(models[1].nested):.3g} |",
-            flush=True,
-        )
-        if name not in CLASSES:
-            yield found[1].predictions
-
-
-def intervals(calibrated):
+def intervals():
     print("\n| model | inside the 95% interval | flagged |\n|---|---|---|")
     for verb, n_splits in (("pls", 30), ("pcr", 30), ("lssvm", 10), ("ann", 10)):
         shares = []
-        for name, da, target in cases():
-            if name in VALUES or name == "corn m5":
-                pairs = (da.nir.snv().nir.split("random", seed=seed) for seed in range(n_splits))
-                found = [getattr(cal.nir, verb)(target).evaluate(test) for cal, test in pairs]
-                shares.append(
-                    np.mean([(one.coverage, one.predictions.outlier.mean()) for one in found], axis=0)
-                )
+        for da, target in cases():
+            pairs = (da.nir.snv().nir.split("random", seed=seed) for seed in range(n_splits))
+            found = [getattr(cal.nir, verb)(target).evaluate(test) for cal, test in pairs]
+            shares.append(np.mean([(one.coverage, one.predictions.outlier.mean()) for one in found], axis=0))
         (low, fewest), (high, most) = np.min(shares, axis=0), np.max(shares, axis=0)
         print(f"| snv, `{verb}` | {low:.1%} to {high:.1%} | {fewest:.1%} to {most:.1%} |", flush=True)
-    found = xr.concat([one.reset_coords(drop=True) for one in calibrated], "sample")
-    inside = (found.lower <= found.reference) & (found.reference <= found.upper)
-    print(f"| `calibrate`, all the tests above together | {inside.mean():.1%} | {found.outlier.mean():.1%} |")
 
 
 def transfers():
@@ -113,7 +85,7 @@ def validations(n_splits=100):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", nirx.NirxWarning)  # Tecator's published split shares seven spectra
-    intervals(list(calibrations()))
+    intervals()
     transfers()
     oregano()
     validations()

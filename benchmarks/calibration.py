@@ -142,11 +142,9 @@ def fifths(n_splits=30):
 
 def local():
     ((cal, test),) = fixed_splits(read("soil", "carbon"))
-    row(
-        "soil carbon, first derivative",
-        "local",
-        cal.nir.local("carbon", recipe=DERIVATIVE).evaluate(test).rmsep,
-    )
+    models = [cal.nir.savgol(window, deriv=1).nir.local("carbon") for window in (7, 11, 15)]
+    for model in sorted(models, key=lambda model: float(model.cv)):
+        row(f"soil carbon, {model.recipe}", "RMSECV", float(model.cv), "RMSEP", model.evaluate(test).rmsep)
 
 
 def curved(n, n_channels):

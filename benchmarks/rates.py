@@ -7,12 +7,15 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 import nirx
+from nirx.models.limits import half_widths
+from nirx.models.model import inside
 from nirx.numerics import alarms as rules
 
 CASES = [(n, scans) for scans in (1, 3) for n in (10, 30, 100)]  # specimens, and scans of each
@@ -64,6 +67,34 @@ def predictions(verb, random, n, scans, **options):
     model = model.best if verb == "optimize" else model
     found = model.evaluate(mixtures(random, 300))
     return {"inside the interval": found.coverage} | flags(model, found.predictions)
+
+
+def growing(random, n, scans, **options):
+    """The laboratory's error is a tenth of the value."""
+
+    def specimens(n, scans):
+        amounts = random.standard_normal((n, len(SPREADS)))
+        amounts[:, 1] = random.uniform(-2, 2, n)
+        amount = (6 + 2 * amounts[:, 1]) * random.lognormal(0, 0.1, n)
+        return mixtures(random, n, scans, amounts).assign_coords(amount=("sample", np.repeat(amount, scans)))
+
+    found = specimens(n, scans).nir.pls("amount", **options).evaluate(specimens(500, 1)).predictions
+    inside = ((found.lower <= found.reference) & (found.reference <= found.upper)).values
+    fifths = inside[np.argsort(found.predicted.values)].reshape(5, -1).mean(axis=1)
+    return {
+        "inside the interval": inside.mean(),
+        "in the lowest fifth": fifths[0],
+        "in the highest fifth": fifths[-1],
+    }
+
+
+def even(random, n, scans):
+    """Against intervals that take no account of the level."""
+    model, later = mixtures(random, n, scans).nir.pls("amount"), mixtures(random, 200)
+    level_free = replace(model.limits, levels=None, factors=None)
+    half_width, found = half_widths(level_free, inside(model)), model.predict(later)
+    plain = 2 * half_width * np.sqrt(1 + 1 / (n * scans) + found["t2"].values / (n * scans - 1))
+    return {"added width": (found["upper"] - found["lower"]).values.mean() / plain.mean() - 1}
 
 
 def pca(random, n, scans):
@@ -231,6 +262,9 @@ ALPHA = Rate("at most 5%", 0, 0.06)
 FLAGS = {"beyond the T² limit": BEYOND, "beyond the Q limit": BEYOND}
 PREDICTIONS = {"inside the interval": COVERS} | FLAGS
 
+BY_LEVEL = {"inside the interval": COVERS} | dict.fromkeys(
+    ("in the lowest fifth", "in the highest fifth"), Rate("at least 90%", 0.9, 1)
+)
 ADJUSTED = dict.fromkeys(
     ("inside the interval", "inside the interval, after a shift"), COVERS
 ) | dict.fromkeys(("added error", "added error, narrow checks"), Rate("at most 10%", -1, 0.1))
@@ -248,6 +282,11 @@ TABLE = {
     "pls": Row(partial(predictions, "pls"), 300, 25, PREDICTIONS),
     "pcr": Row(partial(predictions, "pcr"), 150, 8, PREDICTIONS),
     "lssvm": Row(partial(predictions, "lssvm"), 50, 2, PREDICTIONS),
+    "gp": Row(partial(predictions, "gp"), 60, 2, PREDICTIONS),
+    "local": Row(partial(predictions, "local"), 100, 4, PREDICTIONS),
+    "pls, log": Row(partial(growing, target_transform="log"), 150, 8, BY_LEVEL),
+    "pls, growing errors": Row(growing, 150, 8, BY_LEVEL),
+    "pls, even errors": Row(even, 150, 8, {"added width": Rate("at most 5%", -1, 0.05)}),
     "ann": Row(partial(predictions, "ann"), 40, 2, PREDICTIONS),
     "optimize": Row(partial(predictions, "optimize", **SMALL_SEARCH, regions=3), 40, 2, PREDICTIONS),
     "calibrate": Row(partial(predictions, "calibrate", **SMALL_SEARCH, n_best=3), 20, 1, PREDICTIONS),

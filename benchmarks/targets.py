@@ -9,6 +9,7 @@ import io
 import logging
 import subprocess
 import sys
+import warnings
 
 import kennard_stone
 import numpy as np
@@ -16,6 +17,8 @@ from chemotools.scatter import StandardNormalVariate
 from ikpls.fast_cross_validation.numpy import PLS as FastPLS
 from ikpls.numpy import PLS
 from n4m.transform import scatter, smoothing
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, DotProduct, Matern, WhiteKernel
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import GridSearchCV
 from sklearn.neural_network import MLPRegressor
@@ -147,6 +150,44 @@ def network():
     return Workload("one network (25, 10), 150 x 1,102", ours, "scikit-learn", theirs, 20, check)
 
 
+def process():
+    both = simulated(800, 700).nir.snv()
+    cal, test = both[:500], both[500:]
+    Z = both.values - cal.values.mean(axis=0)
+
+    def theirs():
+        kernel = ConstantKernel() * DotProduct() + ConstantKernel() * Matern(nu=2.5) + WhiteKernel()
+        with warnings.catch_warnings(action="ignore"):  # of parameters at their bounds
+            return (
+                GaussianProcessRegressor(kernel, normalize_y=True).fit(Z[:500], cal.a.values).predict(Z[500:])
+            )
+
+    def check(ours, theirs):
+        assert np.linalg.norm(ours.predict(test) - test.a) <= np.linalg.norm(theirs - test.a)
+
+    return Workload(
+        "Gaussian process, 500 x 700", lambda: cal.nir.gp("a", cv=None), "scikit-learn", theirs, 4, check
+    )
+
+
+def local_pls():
+    both = simulated(750, 700).nir.savgol(15, deriv=1)
+    cal, test = both[:550], both[550:]
+    model, X, y = cal.nir.local("a", 100, cv=None), cal.values, cal.a.values
+
+    def theirs():
+        found = []
+        for x, apart in zip(test.values, 1 - np.corrcoef(test.values, X)[:200, 200:]):
+            near, pls = np.argsort(apart)[:100], PLS(1, **UNSCALED)
+            pls.fit(X[near], y[near], 20, 1 / (1 + 20 * apart[near] / apart[near[-1]]))
+            found.append(np.median(pls.predict(x[None])[4:]))
+        return np.array(found)
+
+    return Workload(
+        "local PLS, 200 predictions from 550 x 700", lambda: model.predict(test), "ikpls", theirs, 5
+    )
+
+
 def kennard():
     da = simulated(5000, 700)
 
@@ -199,7 +240,9 @@ def importing():
 def workloads():
     yield pls_workload("PLS, leave-one-out, 260 x 700", (260, 700), nirx.LeaveOneOut(), 20, 15)
     yield pls_workload("PLS, 100 Monte Carlo splits, 190 x 2,593", (190, 2593), nirx.MonteCarlo(), 10, 15)
-    yield from (make() for make in (tall_pls, moving_window, search, lssvm, network, kennard))
+    yield from (
+        make() for make in (tall_pls, moving_window, search, lssvm, network, process, local_pls, kennard)
+    )
     yield from preprocessing()
     yield importing()
 

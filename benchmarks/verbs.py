@@ -168,7 +168,7 @@ def workloads(folder):
     loaded, one = nirx.load_model(folder / "model.nc"), da[0]
     yield Workload("predict one spectrum with a loaded model", lambda: loaded.predict(one), target=0.002)
     yield Workload(
-        "calibrate with its nested error, 200 x 700", lambda: da[:200].nir.calibrate("a"), target=15
+        "calibrate with its nested error, 200 x 700", lambda: da[:200].nir.calibrate("a"), target=5
     )
 
 

@@ -27,6 +27,8 @@ SMALL = {
     "SelectIntervals": {"n_intervals": 2, "task": "regression"},
     "SelectIndependent": {"n": 1},
     "ANN": {"restarts": 1, "hidden": (3,), "epochs": 20},
+    "GP": {"n_bands": 2, "cv": None},
+    "LocalPLS": {"max_components": 4, "cv": 2},
     "LSSVM": {"gamma": 10.0, "sigma2": 10.0, "cv": None},
     "Optimize": {"regions": 1, "pretreatments": [nirx.Recipe()], "cv": 3},
     "Calibrate": {"pretreatments": [nirx.Recipe()], "cv": 2},
@@ -34,7 +36,10 @@ SMALL = {
 
 
 # What the checks feed in and nirx rightly refuses: a flat row, and two columns under a window of three.
-REFUSALS = dict.fromkeys(("SNV", "MSC", "EMSC", "Normalize"), "is flat") | {"SavGol": "than the 2 channels"}
+REFUSALS = dict.fromkeys(("SNV", "MSC", "EMSC", "Normalize"), "is flat") | {
+    "SavGol": "than the 2 channels",
+    "LocalPLS": "needs 3 channels",
+}
 
 
 class InNanometres:

@@ -27,6 +27,7 @@ SETTINGS = {
     "savgol": {"deriv": 1},
     "moving_window": {"target": "amount", "width": 9, "n_components": 3, "share": 0.2},
     "ipls": {"target": "amount", "n_intervals": 5},
+    "gp": {"n_bands": 4},
     "ann": {"restarts": 4, "epochs": 15},
     "optimize": {"regions": 2, "pretreatments": [nirx.Recipe(), nirx.Recipe().detrend()]},
     "calibrate": {"pretreatments": [nirx.Recipe(), nirx.Recipe().detrend()], "n_best": 3},

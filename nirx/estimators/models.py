@@ -304,6 +304,7 @@ class OptimizeSettings(Modeller):
 
 
 @a_linear_model(SearchVerbs.optimize)
+@estimator
 class OptimizeRegressor(Regressor, OptimizeSettings):
     """PLS with the best of several pretreatments and sets of regions.
 

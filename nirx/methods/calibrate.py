@@ -127,28 +127,21 @@ class Calibrate(Method):
         """A skewed target gets the scale on which the first Gaussian process is clearly best; and that process."""
         training, y, given = folds.training, folds.training.Y, self.target_transform
 
-        def on(transform: Transform) -> Screening:
-            return Screening.of(folds.of(training.transformed(transform)), plan.pls)
+        def tried(transform: Transform) -> tuple[Array, Screening, Candidate]:
+            screening = Screening.of(folds.of(training.transformed(transform)), plan.pls)
+            process, some = screening.gp(*plan.gp[0]), screening.some
+            return squared_error(some.training, process.response, some.rows), screening, process
 
         is_open = given == "auto" and not training.n_classes and folds.n_specimens >= LEAST_FOR_TRANSFORM
         if is_open and y.min() >= 0 and skewness(y).min() >= 1:
-            choices: list[Transform] = [None, "sqrt", "log"]
             with suppress(NirxError):  # these spectra may not allow its pretreatment
-                tried = [
-                    (one := on(choice), [one.gp(*plan.gp[0])]) for choice in choices[: 2 + (y.min() > 0)]
-                ]
-                best, rows = min(tried, key=lambda pair: pair[1][0].error), one.some.rows
-                own, plain = (
-                    squared_error(some.some.training, process.response, rows)
-                    for some, (process,) in (best, tried[0])
-                )
+                plain, others = tried(None), [tried("sqrt"), *([tried("log")] if y.min() > 0 else [])]
+                best, some = min(others, key=lambda one: one[0].sum()), plain[1].some
                 # A wrong scale costs more than the right one gains, as it magnifies errors beyond the range.
-                return (
-                    best
-                    if gain_interval(own, plain, one.some.groups[rows], relative=True)[1] > 0
-                    else tried[0]
-                )
-        return on(None if given == "auto" else given), []
+                _, least_gain, _ = gain_interval(best[0], plain[0], some.groups[some.rows], relative=True)
+                _, screening, process = best if least_gain > 0 else plain
+                return screening, [process]
+        return Screening.of(folds.of(training.transformed(None if given == "auto" else given)), plan.pls), []
 
     def candidates(
         self, screening: Screening, plan: Plan, tried: list[Candidate]

@@ -46,7 +46,7 @@ class Neighbourhoods:
 
     def assess(self, X: Array) -> Assessment:
         near, distances = self.library.neighbours(X, self.counts[-1])
-        responses = self.library.responses(X, near, self.counts, self.highest_rank)
+        responses = self.library.responses(X, near, distances, self.counts, self.highest_rank)
         return Assessment(
             np.median(responses[:, :, self.lowest_rank - 1 :], axis=(1, 2)), distance=distances.mean(axis=1)
         )
@@ -134,12 +134,12 @@ class Local(Method):
             near, distances = library.neighbours(
                 library.X[rows], counts[-1], [f.out for f in some for _ in f.test]
             )
-            by_rank = library.responses(library.X[rows], near, counts, self.max_components)
+            by_rank = library.responses(library.X[rows], near, distances, counts, self.max_components)
             medians = [
                 [np.median(by_rank[:, : place + 1, low - 1 : high], axis=(1, 2)) for low, high in ranks]
                 for place in range(len(counts))
             ]
-            found.append((rows, distances, np.moveaxis(medians, 2, 0)))
+            found.append((rows, distances, np.moveaxis(np.array(medians), 2, 0)))
         rows, distances, responses = map(np.concatenate, zip(*found))
         errors = np.sqrt(squared_error(training, responses, rows).mean(axis=0))
         row, column = np.unravel_index(errors.argmin(), errors.shape)

@@ -15,6 +15,7 @@ from nirx.models.upkeep import entry_for
 from nirx.numerics.arrays import Array
 from nirx.numerics.fingerprints import fingerprint
 from nirx.numerics.statistics import Estimate, interval_factor
+from nirx.numerics.transforms import POWERS
 from nirx.sampling.table import table
 
 LEAST_CHECKS = 3
@@ -40,13 +41,11 @@ def adjust(model: Fitted, check: xr.DataArray, slope: bool | None, target: Targe
             )
     lines = [line(pairs, Pairs.held_out(model, column), slope) for column, pairs in enumerate(checks)]
     offsets, slopes = np.transpose(lines)
-    limits = replace(model.limits, n_checks=np.array([pairs.n for pairs in checks]))
+    limits = replace(model.limits.moved(offsets, slopes), n_checks=np.array([pairs.n for pairs in checks]))
     if limits.half_width is not None:
         own = [half_width(pairs, *found) for pairs, found in zip(checks, lines)]
-        limits = replace(
-            limits,
-            half_width=np.maximum(limits.half_width * (1 if limits.transform else np.abs(slopes)), own),
-        )
+        scale = np.abs(slopes) ** (POWERS[limits.transform] - 1)  # their spread is from before the correction
+        limits = replace(limits, half_width=np.maximum(limits.half_width, scale * own))
     old = model.adjustment or Line(np.zeros(1), np.ones(1))
     fingerprints = np.asarray(model.run(table(check), fingerprint))
     fingerprints = fingerprints[np.isin(check["sample"], evaluation.predictions["sample"])]

@@ -117,6 +117,11 @@ class Fitted:
         n_responses = len(self.target.responses) if self.method.discriminates else self.training.n_classes
         return Assessment.of_matrix(matrix, n_responses)
 
+    def corrected(self, found: Assessment) -> Assessment:
+        """In the original units, and adjusted."""
+        found, line = self.fit.in_units(found), self.adjustment
+        return found if line is None else replace(found, response=line.offset + line.slope * found.response)
+
     def assess(self, rows: Rows | None = None) -> Assessment:
         """Of any spectra, or of the calibration's."""
         return self.of_matrix(

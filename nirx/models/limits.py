@@ -13,7 +13,7 @@ from nirx.models.assessment import Assessment
 from nirx.numerics import growth
 from nirx.numerics.arrays import Array
 from nirx.numerics.statistics import distance_limit, interval_factor
-from nirx.numerics.transforms import Transform, forward, inverse
+from nirx.numerics.transforms import POWERS, Transform, forward, inverse
 
 if TYPE_CHECKING:
     from nirx.models.fitted import Fitted
@@ -49,10 +49,19 @@ class Limits:
             return limits
         ends = np.array([np.nanmin(training.values, 0), np.nanmax(training.values, 0)])
         limits = replace(limits, range=ends, transform=model.fit.transform)
-        if model.scheme is None:
+        return limits if model.scheme is None else with_intervals(limits, model)
+
+    def moved(self, offsets: Array, slopes: Array) -> Limits:
+        """For predictions that are changed to offset + slope × prediction."""
+        if self.half_width is None:
+            return self
+        limits = replace(self, half_width=self.half_width * np.abs(slopes) ** POWERS[self.transform])
+        if self.levels is None or self.factors is None:
             return limits
-        limits = with_growth(limits, model)
-        return replace(limits, half_width=half_widths(limits, model))
+        order = np.argsort(levels := offsets + slopes * self.levels, axis=0)
+        return replace(
+            limits, levels=np.sort(levels, axis=0), factors=np.take_along_axis(self.factors, order, 0)
+        )
 
     def flags(self, found: Assessment) -> Variables:
         outlier, distances = (found.t2 > self.t2) | (found.q > self.q), {"t2": found.t2, "q": found.q}
@@ -105,19 +114,16 @@ def held_out_errors(limits: Limits, model: Fitted) -> Iterator[tuple[Array, Arra
         yield held_out.rows[known], predicted[known], errors[known]
 
 
-def with_growth(limits: Limits, model: Fitted) -> Limits:
-    """If the errors change with the level."""
+def with_intervals(limits: Limits, model: Fitted) -> Limits:
+    """With enough specimens, they follow the size of the errors over the predicted level."""
     specimens = model.training.samples.specimens
     if not (count := growth.n_knots(len(np.unique(specimens[model.behind_intervals.rows])))):
-        return limits
-    levels, factors = np.stack(
-        [
-            growth.knots(predicted, errors, len(np.unique(specimens[rows])), count)
-            for rows, predicted, errors in held_out_errors(limits, model)
-        ],
-        axis=-1,
-    )
-    return limits if (factors == 1).all() else replace(limits, levels=levels, factors=factors)
+        return replace(limits, half_width=half_widths(limits, model))
+    errors = held_out_errors(limits, model)
+    knots = [growth.knots(x, e, len(np.unique(specimens[rows])), count) for rows, x, e in errors]
+    levels, likely, cautious = np.stack(knots, axis=-1)
+    limits = replace(limits, levels=levels, factors=likely)
+    return replace(limits, half_width=half_widths(limits, model), factors=cautious)
 
 
 def half_widths(limits: Limits, model: Fitted) -> Array:

@@ -151,7 +151,7 @@ class Model(Result):
         --------
         >>> first = model.predict(test)[0]
         >>> [round(float(value)) for value in (first.lower, first, first.upper)], bool(first.outlier)
-        ([5, 9, 13], False)
+        ([6, 9, 12], False)
         """
         return prediction.predict(self._fitted, spectra)
 

@@ -47,9 +47,7 @@ def probabilities(model: Fitted, spectra: xr.DataArray) -> xr.DataArray:
 
 def outcome(model: Fitted, found: Assessment, limits: Limits, is_image: bool = False) -> Variables:
     """The prediction with its interval and flags."""
-    found = model.fit.in_units(found)
-    if (line := model.adjustment) is not None:
-        found = replace(found, response=line.offset + line.slope * found.response)
+    found = model.corrected(found)
     values = decided(model, found.response, np.isnan(found.t2) if is_image else None)
     if model.target.classes is None:
         values |= limits.around(found) | ({} if found.sd is None else {"sd": found.sd})

@@ -10,7 +10,7 @@ from nirx.models.assessment import Assessment
 from nirx.models.evaluation import Evaluation
 from nirx.models.fitted import Fitted
 from nirx.models.held_out import HeldOut
-from nirx.models.limits import Limits, half_widths
+from nirx.models.limits import Limits
 from nirx.numerics import groups
 from nirx.numerics.arrays import Array
 from nirx.numerics.statistics import Estimate
@@ -51,7 +51,11 @@ class Pairs:
         own = cls.held_out(model, column)
         if limits.half_width is None or limits.n_checks is None:
             return own
-        growth = limits.half_width[column] / half_widths(limits, model)[column]
+        now = limits.around(model.corrected(model.behind_intervals))
+        at_first = Limits.of(model).around(model.fit.in_units(model.behind_intervals))
+        growth = np.nanmedian(
+            ((now["upper"] - now["lower"]) / (at_first["upper"] - at_first["lower"]))[:, column]
+        )
         return replace(own, predicted=own.reference - growth * own.residual)
 
     @classmethod

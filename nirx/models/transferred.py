@@ -62,11 +62,8 @@ def widened(
             limits = replace(limits, distance=max(limits.distance, distance_limit(new.distance, n)))
     if limits.half_width is None:
         return limits
-    errors = limits.errors(
-        model.fit.in_units(primary).response[standards.specimens], model.fit.in_units(moved)
-    )
+    errors = limits.errors(model.corrected(primary).response[standards.specimens], model.corrected(moved))
     errors *= narrowness(model, both[:n])
-    errors *= 1 if model.adjustment is None or limits.transform else model.adjustment.slope
     # Both hold the primary's noise, which the transferred spectra lack. If that is half of the smaller, the
     # variance is that of the larger; their sum would count it twice.
     half_width = np.maximum(limits.half_width, [interval_factor(one, n, n - 1) for one in errors.T])

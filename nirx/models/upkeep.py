@@ -150,7 +150,11 @@ def with_transfer(model: Fitted, transfer: object, keep_adjustment: bool | None)
         chain = chain.then(Resample(own))
     text = f"takes the other instrument's spectra, through {describe(chain.steps)}"
     if model.adjustment is not None and not keep_adjustment:
-        model, text = replace(model, adjustment=None), f"{text}, in place of the adjustment"
+        limits = model.known_limits if model.scheme is None else None  # its intervals go with it
+        model, text = (
+            replace(model, adjustment=None, known_limits=limits),
+            f"{text}, in place of the adjustment",
+        )
     model = replace(model, transfer=chain, log=(*model.log, entry_for(text)))
     return replace(model, known_limits=model.known_limits and through_own_transfer(model.known_limits, model))
 

@@ -16,7 +16,8 @@ from nirx.numerics.groups import Fold
 from nirx.numerics.threads import threads_for
 
 WEIGHT_SD = 2.0  # of the normal prior on each log weight
-START = np.log([10, 1, 3, 0.05])
+STARTS = np.log([[3, 1, 1, 0.002], [10, 1, 3, 0.05]])
+MOSTLY_NOISE = 0.3  # of the variance of y. Taking all for noise is a common false optimum
 BOUNDS = np.log([(1e-3, 1e5), (1e-4, 1e4), (0.3, 1e3), (1e-5, 2)])
 MOST_EVALUATIONS = 40
 ROUNDING = 1e-13
@@ -102,10 +103,16 @@ def learn(Z: Array, Y: Array, bands: Array) -> tuple[Kernel, Array]:
 
     parts = np.split(Z, np.flatnonzero(np.diff(bands)) + 1, axis=1)
     grams = np.stack([part @ part.T for part in parts]).reshape(len(parts), -1)
-    start, bounds = np.r_[START, np.zeros(len(parts))], [*BOUNDS, *[(-8, 8)] * len(parts)]
+    bounds, found = [*BOUNDS, *[(-8, 8)] * len(parts)], []
     options = {"maxfun": MOST_EVALUATIONS, "ftol": 1e-4, "maxcor": 20}
     with threads_for(len(Z)):
-        logs = minimize(loss, start, (grams, Y), "L-BFGS-B", jac=True, bounds=bounds, options=options).x
+        for start in np.pad(STARTS, ((0, 0), (0, len(parts)))):
+            found.append(
+                minimize(loss, start, (grams, Y), "L-BFGS-B", jac=True, bounds=bounds, options=options)
+            )
+            if np.exp(found[-1].x[3]) < MOSTLY_NOISE:
+                break
+    logs = min(found, key=lambda result: result.fun).x
     return Kernel(*np.exp(logs[:4]).tolist()), np.exp(logs[4:])[bands]
 
 

@@ -1,4 +1,4 @@
-"""PLS on each spectrum's neighbours (Shenk, Westerhaus and Berzaghi, 1997), for many spectra at once."""
+"""Weighted PLS on each spectrum's neighbours (Shenk, Westerhaus and Berzaghi, 1997), for many spectra at once."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -10,7 +10,13 @@ from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import batches
 
 MOST_GRAM_ROWS = 2000
+LEAST_DISTANCE = 1e-11
 SEARCH_VALUES, STACK_VALUES = 2**23, 2**19
+
+
+def weights(distances: Array) -> Array:
+    """The nearer a neighbour, the more it counts: up to 21 times as much as the farthest."""
+    return 1 / (1 + 20 * distances / distances[:, -1:])
 
 
 class Library:
@@ -34,11 +40,10 @@ class Library:
             for row, rows in zip(apart, barred[some] if barred else ()):
                 row[rows] = np.inf
             # Rounded, so that equal distances are told apart by the row, whatever the batch.
-            apart = apart.round(11) + np.arange(len(self.X)) * (1e-12 / len(self.X))
-            nearest = np.argpartition(apart, count - 1, axis=1)[:, :count]
-            order = np.take_along_axis(apart, nearest, 1).argsort(axis=1)
-            found[some] = np.take_along_axis(nearest, order, 1)
-            distances[some] = np.take_along_axis(apart, found[some], 1)
+            keys = apart.round(11) + np.arange(len(self.X)) * (1e-12 / len(self.X))
+            nearest = np.argpartition(keys, count - 1, axis=1)[:, :count]
+            found[some] = np.take_along_axis(nearest, np.take_along_axis(keys, nearest, 1).argsort(axis=1), 1)
+            distances[some] = np.take_along_axis(apart, found[some], 1).clip(LEAST_DISTANCE)
         return found, distances
 
     def grams(self, X: Array, near: Array) -> Iterator[tuple[slice, Array]]:
@@ -58,13 +63,13 @@ class Library:
             K[:, 0, 0] = np.vecdot(X[some], X[some])
             yield some, K
 
-    def responses(self, X: Array, near: Array, counts: Sequence[int], rank: int) -> Array:
+    def responses(self, X: Array, near: Array, distances: Array, counts: Sequence[int], rank: int) -> Array:
         """(spectra, counts, components, targets): from the first few of `near`, with 1 to `rank` components."""
         found = np.empty((len(X), len(counts), rank, self.Y.shape[1]))
         for some, K in self.grams(X, near):
             Y = np.pad(self.Y[near[some]], ((0, 0), (1, 0), (0, 0)))
             for place, count in enumerate(counts):
-                train = np.sign(np.arange(count + 1.0))[None]
+                train = np.pad(weights(distances[some, :count]), ((0, 0), (1, 0)))[:, None]
                 fit = wide.scores(wide.Gram(K[:, : count + 1, : count + 1]), Y[:, : count + 1], train, rank)
                 found[some, place] = np.cumsum(fit.T[:, 0, :, :1] * fit.y_loadings[:, 0], axis=1) + fit.y_mean
         return found

@@ -8,6 +8,7 @@ from nirx.numerics.arrays import Array
 from nirx.numerics.statistics import MAD_TO_SD
 
 TRANSFORMS = ("log", "sqrt")
+POWERS = {None: 1, "sqrt": 0.5, "log": 0}  # of a factor, by which a distance on that scale grows
 LARGEST_LOG = 300  # its square is still finite
 
 type Transform = Literal["log", "sqrt"] | None

@@ -59,9 +59,9 @@ def held_out(folds: list[Fold]) -> tuple[Array, Array]:
 
 
 def scores(gram: Gram, Y: Array, train: Array, count: int) -> Scores:
-    """Each matrix of a stack may have its own Y."""
-    stack, (n_folds, n_rows), n_targets = gram.K.shape[:-2], train.shape, Y.shape[-1]
-    y_mean = train @ Y / train.sum(axis=1, keepdims=True)
+    """Each matrix of a stack may have its own Y, and its own `train`, which may hold weights."""
+    stack, (n_folds, n_rows), n_targets = gram.K.shape[:-2], train.shape[-2:], Y.shape[-1]
+    y_mean = train @ Y / train.sum(axis=-1, keepdims=True)
     # E is what is left of Y, zero outside the fold: (targets, ..., folds, spectra).
     E = np.empty((n_targets, *stack, n_folds, n_rows))
     for target in range(n_targets):
@@ -72,7 +72,7 @@ def scores(gram: Gram, Y: Array, train: Array, count: int) -> Scores:
     # Component 0 is the constant: to be orthogonal to it is to be centred.
     T, KT = np.empty((2, *stack, n_folds, count + 1, n_rows))
     tt, Q = np.empty((*stack, n_folds, count + 1)), np.empty((n_targets, *stack, n_folds, count + 1))
-    T[..., 0, :], tt[..., 0], inside, alive = 1, train.sum(axis=1), train, np.True_
+    T[..., 0, :], tt[..., 0], inside, alive = 1, train.sum(axis=-1), train, np.True_
     for a in range(1, count + 1):
         u, Ku = E[0], KE[0]
         if n_targets > 1:

@@ -215,8 +215,8 @@ class NonlinearVerbs:
     ) -> LocalModel:
         """PLS on each spectrum's neighbours: for large and varied sets, such as soils or forages.
 
-        The neighbours are the best-correlated calibration spectra, so take a derivative first. The prediction
-        is the median over a range of ranks, which cross-validation chooses.
+        The neighbours are the best-correlated calibration spectra, so take a derivative first. The nearer ones
+        count more. The prediction is the median over a range of ranks, which cross-validation chooses.
 
         Parameters
         ----------

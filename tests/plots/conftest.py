@@ -20,6 +20,8 @@ MODELS = {
     "pca": lambda cal: cal.nir.pca(3),
     "lssvm": lambda cal: cal.nir.lssvm("fat", cv=3),
     "ann": lambda cal: cal.nir.ann("fat", hidden=(2,), restarts=3, cv=3),
+    "gp": lambda cal: cal.nir.gp("fat", 4, cv=3, target_transform="sqrt"),
+    "local": lambda cal: cal.nir.local("fat", max_components=5, cv=3),
     "simca": lambda cal: cal.nir.simca("grade", cv=3),
     "optimize": lambda cal: cal.nir.optimize("fat", regions=2, pretreatments=FEW, cv=3).best,
     "calibrate": lambda cal: cal.nir.calibrate("grade", pretreatments=FEW, cv=3),

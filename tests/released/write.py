@@ -59,11 +59,13 @@ def main():
         "plsda": cal.nir.plsda("kind", cv=StratifiedKFold(3)),
         "lda": cal.nir.lda("kind", cv=3),
         "pca": cal.nir.pca(2),
+        "gp": cal.nir.gp("a", 3, cv=3, target_transform="log").adjust(simulated(8, 2)),
+        "local": cal.nir.local("a", max_components=4, cv=3),
         "lssvm": cal.nir.lssvm("a"),
         "ann": cal.nir.ann("a", 2, restarts=3, cv=3),
         "simca": cal.nir.simca("kind"),
         "optimize": cal.nir.optimize("a", 2).best,
-        "calibrate": cal.nir.calibrate("a", n_best=3, cv=3),
+        "calibrate": cal.nir.calibrate("a", n_best=3, cv=3, target_transform="sqrt"),
         "transfer": transfer,
     }
     treated = things["pls"].recipe.apply(new)

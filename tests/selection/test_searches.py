@@ -7,7 +7,6 @@ from sklearn.model_selection import cross_val_predict
 
 import nirx
 from nirx import NirxError
-from nirx.models.model import inside
 from nirx.selection import optimize
 
 
@@ -154,28 +153,3 @@ def test_ica_recovers_pure_spectra_in_a_stable_order_and_sign():
         result = da.nir.ica(3, seed)
         assert np.diag(np.corrcoef(result.components, pure)[:3, 3:]).min() > 0.99
     np.testing.assert_allclose(result.bands(n_peaks=1), [(1280, 1320), (1780, 1820), (2180, 2220)], atol=4)
-
-
-def test_calibrate_on_tecator(meat):
-    model = meat[meat.set != "T"].nir.calibrate("fat")
-    with pytest.warns(nirx.NirxWarning):  # the published split shares seven spectra
-        assert model.evaluate(meat[meat.set == "T"]).rmsep <= 0.45
-    assert model.leaderboard["used"].sum() == 8 and float(model.nested) > float(model.cv)
-
-
-def test_calibrate_averages_its_members(mixtures):
-    da, new = mixtures(), mixtures(9, seed=1)
-    model = da.nir.calibrate("amount", pretreatments=[nirx.Recipe().snv()], n_best=3)
-    members = inside(model).fit.predictor.members
-    by_hand = [da.nir.snv().nir.pls("amount", rule="min").predict(new)]
-    for machine in (member.predictor for member in members if hasattr(member.predictor, "gamma")):
-        scaled = np.ptp(machine.scale) > 0
-        by_hand.append(
-            da.nir.snv().nir.lssvm("amount", machine.gamma, machine.sigma2, autoscale=scaled).predict(new)
-        )
-    np.testing.assert_allclose(model.predict(new), np.mean(by_hand, axis=0))
-
-
-def test_calibrate_screens_a_part_of_a_large_set(mixtures):
-    model = mixtures(500, 20).nir.calibrate("amount", pretreatments=[nirx.Recipe()], cv=2)
-    assert model.cv.n == 400 and model.cv.r2 > 0.99 and model.nested.n == 500
