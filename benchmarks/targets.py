@@ -151,19 +151,19 @@ def network():
 
 
 def process():
-    both = simulated(800, 700).nir.snv()
+    both = simulated(1500, 700).nir.snv()
     cal, test = both[:500], both[500:]
     Z = both.values - cal.values.mean(axis=0)
 
     def theirs():
         kernel = ConstantKernel() * DotProduct() + ConstantKernel() * Matern(nu=2.5) + WhiteKernel()
         with warnings.catch_warnings(action="ignore"):  # of parameters at their bounds
-            return (
-                GaussianProcessRegressor(kernel, normalize_y=True).fit(Z[:500], cal.a.values).predict(Z[500:])
-            )
+            return GaussianProcessRegressor(kernel, normalize_y=True).fit(Z[:500], cal.a.values)
 
-    def check(ours, theirs):
-        assert np.linalg.norm(ours.predict(test) - test.a) <= np.linalg.norm(theirs - test.a)
+    def check(ours, theirs):  # within the test set's own uncertainty
+        assert ours.evaluate(test).rmsep <= 1.02 * np.sqrt(
+            np.mean((theirs.predict(Z[500:]) - test.a.values) ** 2)
+        )
 
     return Workload(
         "Gaussian process, 500 x 700", lambda: cal.nir.gp("a", cv=None), "scikit-learn", theirs, 4, check

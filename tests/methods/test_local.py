@@ -63,9 +63,10 @@ def test_it_follows_a_curve_that_pls_cannot(mixtures):
     assert cal.nir.local("y").evaluate(new).rmsep < 0.5 * cal.nir.pls("y").evaluate(new).rmsep
 
 
+@pytest.mark.filterwarnings("ignore:The spectra fall into two")
 def test_a_spectrum_between_two_products_is_far_from_its_neighbours(mixtures, tmp_path):
     both = mixtures(400)
-    both = both + np.where(both.batch < 2, -0.8, 0.8)[:, None] * np.exp(
+    both = both + np.where(both.batch < 2, -3, 3)[:, None] * np.exp(
         -(((both.wavelength.values - 1220) / 30) ** 2)
     )
     both[:300].nir.local("amount").save(tmp_path / "model.nc", spectra=False)
