@@ -62,7 +62,7 @@ def workbench(spectra: xr.DataArray | None = None) -> App:
 
 class Calibrate(Fit):
     title = "Calibrate"
-    hint = "“Automatic” tries derivatives and SNV with PLS and LS-SVM, after your own preprocessing."
+    hint = "“Automatic” averages PLS and non-linear models over several pretreatments, after your own."
     shows_model = True
 
     def __init__(self) -> None:

@@ -21,6 +21,7 @@ from nirx.numerics.fingerprints import fingerprint
 
 MASK = Remedy("Mask it", verb="da.where(...)")
 LEAVE_OUT = Remedy("Scan it again, or leave it out", verb="da.nir.exclude(ids, reason=...)")
+NO_RESULT = "is flat, or too extreme for this model to give a finite result"
 JOINED_BADLY = (
     Remedy("If spectra on different grids were joined, join them", verb="nirx.concat([a, b])"),
     Remedy("Where the grids differ by more than rounding, first use one", verb="b.nir.resample(a)"),
@@ -109,11 +110,13 @@ class Chain:
             result, fingerprints = map_rows(work, X)
         else:
             result, (fingerprints,) = X, map_rows(lambda block: (fingerprint(block),), X)
-        for row in np.flatnonzero(~np.isfinite(fingerprints[:, 0])):
+        is_whole = np.isfinite(fingerprints[:, 0])
+        for row in np.flatnonzero(~(is_whole & np.isfinite(result).all(axis=1) if finish else is_whole)):
             if not (masks and np.isnan(X[row]).all()):
                 spectrum = X[row] if channels is None else X[row, channels]
+                fault = NO_RESULT if is_whole[row] else self.fault(spectrum.astype(float)[None])
                 raise NirxError(
-                    f"{name(int(row))} {self.fault(spectrum.astype(float)[None])}.",
+                    f"{name(int(row))} {fault}.",
                     *(JOINED_BADLY if np.isnan(spectrum).mean() > 0.05 else ()),
                     MASK if masks else LEAVE_OUT,
                 )

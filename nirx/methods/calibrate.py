@@ -60,6 +60,7 @@ class Average:
     back: BackTransform | None = None  # the members work on its scale
     highest: Array | None = stored("target", default=None)  # reference value
     relevance: Array | None = stored("channel", default=None)
+    simple: str = ""  # the settings of the best single PLS
     # A file of format 1 has its T² and Q in this space, after the first member's preprocessing.
     space: Space | None = stored(name="outliers", default=None)
 
@@ -110,17 +111,28 @@ class Calibrate(Method):
         given, training = named(self.pretreatments), folds.training.with_fixed_bands()
         plan = Plan.of(given) if given else Plan.usual(training.chain.end)
         screening, tried = self.on_best_scale(Folds(training, folds.scheme), plan)
-        linear, others = self.candidates(screening, plan, tried)
+        linear = self.linear(screening, plan)
+        others = tried + self.others(screening, plan, linear, len(tried))
         found = sorted([*linear, *others], key=attrgetter("error"))
         winners = sorted([*linear[:BEST_PLS], *others], key=attrgetter("error"))[: self.n_best]
         weights = np.array([max(winners[0].error, 1e-300) / max(one.error, 1e-300) for one in winners]) ** 2
         weights = weights[: max(np.count_nonzero(weights >= LEAST_WEIGHT * weights.sum()), 1)]
         shares = dict(zip(map(id, winners), weights / weights.sum()))
+        simple = [(linear[0], screening)]
+        if screening.whole.target.transform:  # the scale may suit the processes and not PLS
+            plain = Screening.of(Folds(training, folds.scheme), plan.pls)
+            simple.append((self.linear(plain, plan)[0], plain))
+        rival, scale = min(simple, key=lambda one: one[0].error)
+        settings = (rival.pretreatment, rival.family.removeprefix("PLS, "), scale.whole.target.transform)
         return Fit(
-            replace(average(winners, weights, screening), relevance=relevance_of(others, training.chain.end)),
+            replace(
+                average(winners, weights, screening),
+                relevance=relevance_of(others, training.chain.end),
+                simple="preprocessing " + ", ".join(filter(None, settings)),
+            ),
             Space.monitor(X, y, folds.n_specimens),
             search=board(found, [shares.get(id(one), 0.0) for one in found], screening),
-            rival=average(linear, np.ones(1), screening),
+            rival=average([rival], np.ones(1), scale),
         )
 
     def on_best_scale(self, folds: Folds, plan: Plan) -> tuple[Screening, list[Candidate]]:
@@ -143,12 +155,10 @@ class Calibrate(Method):
                 return screening, [process]
         return Screening.of(folds.of(training.transformed(None if given == "auto" else given)), plan.pls), []
 
-    def candidates(
-        self, screening: Screening, plan: Plan, tried: list[Candidate]
-    ) -> tuple[list[Candidate], list[Candidate]]:
-        """Those of PLS, best first, and the others."""
+    def linear(self, screening: Screening, plan: Plan) -> list[Candidate]:
+        """Those of PLS, best first."""
 
-        def linear(name: str) -> Candidate | None:
+        def tried(name: str) -> Candidate | None:
             try:
                 return screening.pls(name)
             except NirxError:
@@ -156,14 +166,14 @@ class Calibrate(Method):
                     raise
                 return None  # a usual pretreatment that these spectra do not allow
 
-        found = sorted(
-            filter(None, each(linear, list(plan.pls), "PLS", self.n_jobs)), key=attrgetter("error")
-        )
+        return sorted(filter(None, each(tried, list(plan.pls), "PLS", self.n_jobs)), key=attrgetter("error"))
+
+    def others(
+        self, screening: Screening, plan: Plan, linear: list[Candidate], n_done: int
+    ) -> list[Candidate]:
         # Of a user's many pretreatments, the slower families get those that suit PLS best.
-        names = [one.pretreatment for one in found][: MOST_OF_A_FAMILY if self.pretreatments else None]
-        tasks = [
-            partial(screening.gp, name, n_bands) for name, n_bands in plan.gp[len(tried) :] if name in names
-        ]
+        names = [one.pretreatment for one in linear][: MOST_OF_A_FAMILY if self.pretreatments else None]
+        tasks = [partial(screening.gp, name, n_bands) for name, n_bands in plan.gp[n_done:] if name in names]
         whole = screening.whole
         if (
             not whole.n_classes
@@ -171,7 +181,7 @@ class Calibrate(Method):
             and whole.X.shape[1] >= LEAST_CHANNELS
         ):
             tasks += [partial(screening.local, name) for name in names if name in plan.local][:2]
-        return found, tried + each(call, tasks, "Non-linear models", self.n_jobs)
+        return each(call, tasks, "Non-linear models", self.n_jobs)
 
 
 def average(candidates: list[Candidate], weights: Array, screening: Screening) -> Average:
@@ -298,18 +308,14 @@ class AveragedModel(Model, of=Calibrate):
     def _advice(self) -> tuple[str, ...]:
         if not self._fitted.has_nested or self._fitted.nested.rival is None:
             return ()
-        (gain, low, high), board = self.gain, self.leaderboard
-        simple = board[board["model"].str.startswith("PLS")].iloc[0]
+        gain, low, high = self.gain
         if self.classes is None:
-            found = f"its error changes by {-gain:+.0%} (95% interval {-high:+.0%} to {-low:+.0%})"
+            found = f"the gain is {gain:.0%} of its error (95% interval {low:.0%} to {high:.0%})"
         else:
-            found = f"its balanced accuracy changes by {gain:+.3f} (95% interval {low:+.3f} to {high:+.3f})"
+            found = f"the gain in balanced accuracy is {gain:+.3f} (95% interval {low:+.3f} to {high:+.3f})"
         verdict = (
             "The average is clearly better."
             if low > 0
             else "That is no clear gain, so the single PLS may do."
         )
-        rank = simple["model"].removeprefix("PLS, ")
-        return (
-            f"Against the best single PLS (preprocessing {simple['pretreatment']}, {rank}), {found}. {verdict}",
-        )
+        return (f"Over the best single PLS ({self.predictor.simple}), {found}. {verdict}",)

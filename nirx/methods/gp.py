@@ -75,7 +75,7 @@ class Process:
             return Assessment(response)
         explained = np.square(solve_triangular(self.root, K.T, lower=True, check_finite=False)).sum(axis=0)
         variance = np.maximum(self.kernel.variance(Z) - explained, self.noise)
-        return Assessment(response, sd=np.sqrt(variance)[:, None] * self.y_sd)
+        return Assessment(response, sd=np.sqrt(variance)[:, None] * self.y_sd, distance=variance)
 
 
 @record("gp")
@@ -109,7 +109,7 @@ class GP(Method):
 
 
 class GPModel(Model, of=GP):
-    """A model from `gp`."""
+    """A model from `gp`. Its predictions also have its own `sd`, and as `distance` the square of that over y's."""
 
     predictor: Process
 

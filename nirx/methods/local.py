@@ -47,9 +47,9 @@ class Neighbourhoods:
     def assess(self, X: Array) -> Assessment:
         near, distances = self.library.neighbours(X, self.counts[-1])
         responses = self.library.responses(X, near, distances, self.counts, self.highest_rank)
-        return Assessment(
-            np.median(responses[:, :, self.lowest_rank - 1 :], axis=(1, 2)), distance=distances.mean(axis=1)
-        )
+        response = np.median(responses[:, :, self.lowest_rank - 1 :], axis=(1, 2))
+        response[self.library.is_flat(X)] = np.nan
+        return Assessment(response, distance=distances.mean(axis=1))
 
 
 @frozen

@@ -71,7 +71,7 @@ class Assessment:
 
     def as_matrix(self) -> Array:
         """To pass through the blocks and chunks in which steps run."""
-        distance = np.full(len(self.t2), np.nan) if self.distance is None else self.distance
+        distance = np.zeros(len(self.t2)) if self.distance is None else self.distance
         return np.column_stack(
             [self.t2, self.q, distance, self.response, *([] if self.sd is None else [self.sd])]
         )

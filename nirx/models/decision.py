@@ -8,7 +8,7 @@ import numpy as np
 
 from nirx.core.records import record, stored
 from nirx.models.held_out import HeldOut
-from nirx.models.loss import n_effective, row_weights, squared_error
+from nirx.models.loss import n_effective, row_weights, specimens_by_class, squared_error
 from nirx.models.training import Training
 from nirx.numerics import discriminant
 from nirx.numerics.arrays import Array
@@ -100,8 +100,11 @@ class Probabilities:
     def of(cls, rule: Rule, held_out: HeldOut, training: Training) -> Probabilities:
         """Every class counts alike, and a specimen once."""
         assert held_out.scores is not None
-        weights = row_weights(training, held_out.rows, balanced=True)[held_out.rows] * n_effective(training)
-        return cls(rule, discriminant.sharpness(held_out.scores, training.classes[held_out.rows], weights))
+        # A class of one specimen is never learned when it is held out, which says nothing of the others.
+        kept = specimens_by_class(training)[training.classes[held_out.rows]] > 1
+        rows, scores = held_out.rows[kept], held_out.scores[kept]
+        weights = row_weights(training, rows, balanced=True)[rows] * n_effective(training, least=2)
+        return cls(rule, discriminant.sharpness(scores, training.classes[rows], weights))
 
     def __call__(self, response: Array) -> Array:
         return discriminant.probabilities(self.rule.scores(response), self.belief)

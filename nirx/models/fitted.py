@@ -120,7 +120,10 @@ class Fitted:
     def corrected(self, found: Assessment) -> Assessment:
         """In the original units, and adjusted."""
         found, line = self.fit.in_units(found), self.adjustment
-        return found if line is None else replace(found, response=line.offset + line.slope * found.response)
+        if line is None:
+            return found
+        response = line.offset + line.slope * found.response
+        return replace(found, response=np.maximum(response, 0) if self.fit.transform else response)
 
     def assess(self, rows: Rows | None = None) -> Assessment:
         """Of any spectra, or of the calibration's."""

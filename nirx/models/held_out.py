@@ -44,7 +44,7 @@ class HeldOut(Assessment):
     ) -> HeldOut:
         """In the order of the rows."""
         order = np.argsort(rows, kind="stable")
-        distance = None if found.distance is None or np.isnan(found.distance).all() else found.distance
+        distance = None if found.distance is None or not found.distance.any() else found.distance
         sd, distance, scores, rival = (
             None if one is None else one[order] for one in (found.sd, distance, scores, rival)
         )

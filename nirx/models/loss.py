@@ -23,7 +23,11 @@ def row_weights(training: Training, held_out: Array, balanced: bool | None = Non
     return 1 / (np.maximum(counts, 1) * np.count_nonzero(counts))[training.classes]
 
 
-def n_effective(training: Training) -> float:
-    """For a mean over classes, as many specimens as would give a plain mean the same precision."""
-    counts = np.bincount(training.classes[first_rows(training.samples.specimens)])
-    return np.count_nonzero(counts) ** 2 / float(np.sum(1 / counts[counts > 0]))
+def specimens_by_class(training: Training) -> Array:
+    return np.bincount(training.classes[first_rows(training.samples.specimens)], minlength=training.n_classes)
+
+
+def n_effective(training: Training, least: int = 1) -> float:
+    """For a mean over the classes of `least` specimens or more, as many as give a plain mean its precision."""
+    counts = (found := specimens_by_class(training))[found >= least]
+    return len(counts) ** 2 / float(np.sum(1 / counts))

@@ -44,6 +44,8 @@ def treated_shape(mean: Array, chain: Chain) -> Array | None:
     """The shape of the calibration's `mean` after the chain, if the chain changes shapes as a derivative does."""
     if len(mean) < LEAST_CHANNELS or len(chain.end) != len(mean) or not chain.axis.same_grid(chain.end):
         return None
+    if chain.axis.name != chain.end.name:  # the unit tells raw spectra from treated ones
+        return None
     if any(isinstance(step, Center) for step in chain.steps):  # the mean is then only rounding
         return None
     filters = Chain(chain.axis, tuple(step for step in chain.steps if step.linear))

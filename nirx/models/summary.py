@@ -1,5 +1,7 @@
 """What a model's card says of its calibration set."""
 
+import numpy as np
+
 from nirx.core.axes import Axis
 from nirx.core.errors import listing
 from nirx.core.results import Summary
@@ -16,7 +18,10 @@ LEADING, MOST_LEADING = 2, 4  # times the mean relevance; bands
 
 def leading_bands(relevance: Array, axis: Axis) -> str:
     """The stretches that stand out, the strongest first."""
-    runs = sorted(grids.runs(relevance > LEADING), key=lambda run: -relevance[run[0] : run[1] + 1].max())
+    runs = [
+        np.add(run, part.start) for part in axis.segments for run in grids.runs(relevance[part] > LEADING)
+    ]
+    runs.sort(key=lambda run: -relevance[run[0] : run[1] + 1].max())
     bands = ", ".join(
         f"{axis.values[first]:.5g}-{axis.values[last]:.5g}" for first, last in runs[:MOST_LEADING]
     )
@@ -33,7 +38,9 @@ def summary(model: Fitted, more: dict[str, object]) -> Summary:
     if target.classes is not None:
         facts["classes"] = listing(target.classes, most=12) + " (positive)" * target.is_binary
     if transform := model.fit.transform:
-        facts["fitted to"] = f"the {SCALES[transform]} of {target}; all results are in its own units"
+        facts["fitted to"] = (
+            f"the {SCALES[transform]} of {target}; predictions and errors are in the original units"
+        )
     notes = [*model.notes_on(), *origin.notes, *model.log]
     if origin.n_missing:
         notes.append(left_out(origin.n_missing))

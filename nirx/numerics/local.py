@@ -30,6 +30,10 @@ class Library:
     def gram(self) -> Array:
         return (centred := self.X - self.mean) @ centred.T
 
+    def is_flat(self, X: Array) -> Array:
+        """Such a spectrum correlates with nothing, so rounding would pick its neighbours."""
+        return X.std(axis=1) * X.shape[1] <= 1e-9 * self.sizes.max()
+
     def neighbours(self, X: Array, count: int, barred: Sequence[Array] | None = None) -> tuple[Array, Array]:
         """The best-correlated rows for each of X, nearest first, and 1 - r of each. Each has its `barred` rows."""
         shapes = X - X.mean(axis=1, keepdims=True)

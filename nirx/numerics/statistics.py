@@ -75,12 +75,13 @@ def interval_factor(errors: Array, n: int, free: float, level: float = 0.95) -> 
     """The half-width that covers `level` of new errors, from held-out errors of n specimens.
 
     The larger of Student's limit, with `free` degrees of freedom, and the conformal quantile, which holds for
-    any distribution.
+    any distribution. A gross error, as from a typing slip, counts only as a very large one.
     """
     from scipy.special import stdtrit
 
     quantile = np.quantile(np.abs(errors), min(level * (n + 1) / n, 1))
-    return float(max(stdtrit(free, 0.5 + level / 2) * rms(errors), quantile))
+    sizes = np.minimum(np.abs(errors), 6 * np.quantile(np.abs(errors), 0.9))
+    return float(max(stdtrit(free, 0.5 + level / 2) * rms(sizes), quantile))
 
 
 def tail_weight(*squares: Array) -> float:

@@ -149,7 +149,9 @@ def local_views(model: LocalModel) -> dict[str, Drawing]:
 
 def neighbours(model: LocalModel) -> list[Chart]:
     """The error for each number of neighbours, with a line for each range of ranks."""
-    (chart,) = arrays.curves(model.surface.T)
+    (chart,) = arrays.curves(
+        model.surface.assign_coords(ranks="ranks " + model.surface["ranks"].astype(object))
+    )
     chart.layers += marks.rings(model.neighbours, float(model.surface.min()), "")
     return [
         replace(

@@ -252,3 +252,11 @@ def test_nothing_vouches_for_the_signal_of_converted_values(reflectance):
             later.nir.to_absorbance()
     for model in (by_hand.nir.pls("fat"), by_hand.nir.snv().nir.pls("fat")):
         np.testing.assert_allclose(model.predict(reflectance.nir.to_absorbance()), model.predict(by_hand))
+
+
+def test_raw_spectra_are_not_taken_for_a_derivative_in_another_unit(meat):
+    model, same = (
+        da.nir.pls("fat", 5)
+        for da in (meat.nir.savgol(9, deriv=1).nir.to_wavenumber(), meat.nir.savgol(9, deriv=1))
+    )
+    np.testing.assert_allclose(model.predict(meat), same.predict(meat))

@@ -54,6 +54,24 @@ def test_the_gain_is_over_pls_in_the_same_nested_folds(mixtures):
     assert model.gain[0] == pytest.approx(1 - float(model.nested) / float(simple.nested))
 
 
+def test_a_poor_scale_does_not_handicap_the_single_pls(mixtures):
+    cal, options = mixtures(60, noise=0.01), {"pretreatments": [nirx.Recipe()], "cv": 4}
+    model = cal.nir.calibrate("amount", target_transform="log", **options)
+    simple = cal.nir.pls("amount", cv=4, rule="min")
+    assert model.gain[0] == pytest.approx(1 - float(model.nested) / float(simple.nested))
+
+
+def test_a_flat_scan_is_named(mixtures):
+    new = mixtures(3, seed=1)
+    new[2] = 0
+    for model in (
+        mixtures().nir.calibrate("amount", pretreatments=SNV, cv=2),
+        mixtures().nir.local("amount"),
+    ):
+        with pytest.raises(NirxError, match="'s1-2' is flat"):
+            model.predict(new)
+
+
 def test_with_nothing_to_gain_it_says_so(mixtures):
     cal = mixtures(60)
     noisy = cal.amount + np.random.default_rng(0).normal(0, 1, 60)
@@ -101,4 +119,4 @@ def test_other_processes_give_the_same(mixtures):
         mixtures().nir.calibrate("kind", pretreatments=SNV, cv=2, n_jobs=n_jobs) for n_jobs in (None, 2)
     )
     xr.testing.assert_allclose(one.predict(mixtures(5, seed=1)), two.predict(mixtures(5, seed=1)))
-    assert "balanced accuracy changes by" in repr(one)
+    assert "gain in balanced accuracy" in repr(one)

@@ -6,7 +6,9 @@ from sklearn.gaussian_process.kernels import ConstantKernel, DotProduct, Matern,
 
 import nirx
 from nirx import NirxError
+from nirx.core.axes import Axis
 from nirx.models.model import inside
+from nirx.models.summary import leading_bands
 from nirx.numerics import gp
 
 
@@ -86,3 +88,19 @@ def test_replicates_do_not_pass_for_an_absence_of_noise(mixtures):
 def test_too_many_spectra_are_refused_at_once(mixtures):
     with pytest.raises(NirxError, match=r"at most 4,000.*local or calibrate"):
         mixtures(4001, 10).nir.gp("amount")
+
+
+def test_a_dead_scan_is_flagged_by_its_sd(meat):
+    model = meat[:172].nir.savgol(9, deriv=1).nir.gp("fat", cv=3)
+    assert model.predict(0 * meat[0])["outlier"] and model.predict(meat[172:])["outlier"].mean() < 0.1
+
+
+def test_one_typing_error_does_not_set_the_width(meat):
+    cal = meat[:100].assign_coords(fat=meat.fat[:100] * np.where(np.arange(100) == 10, 10, 1))
+    found = cal.nir.gp("fat", cv=5).predict(meat[172:])
+    assert (found["upper"] - found["lower"]).median() < 60
+
+
+def test_leading_bands_stop_at_a_gap():
+    axis = Axis("wavelength", np.arange(1000.0, 1020)).take(np.r_[0:4, 16:20])
+    assert leading_bands(np.array([0, 0, 0, 3, 4, 0, 0, 0]), axis) == "1016-1016, 1003-1003 nm"

@@ -121,3 +121,10 @@ def test_the_exported_table_states_the_rule(counts, tmp_path):
 
 def xr_dot(first, second):
     return (second * first).sum("wavelength")
+
+
+def test_a_class_of_one_specimen_leaves_the_others_their_probabilities(mixtures):
+    cal, new = mixtures(60), mixtures(40, seed=1)
+    cal = cal.assign_coords(kind=cal.kind.where(cal["sample"] != "s0-0", "rare"))
+    found = cal.nir.plsda("kind").probabilities(new)
+    assert np.median(found.sel({"class": new.kind})) > 0.6

@@ -148,3 +148,10 @@ def test_by_default_each_fifth_of_soil_carbon_is_covered(real):
     found = pd.concat(parts, ignore_index=True)
     inside = found["carbon"].between(found["lower"], found["upper"])
     assert inside.groupby(pd.qcut(found["predicted"], 5, labels=False)).mean().min() >= 0.9
+
+
+def test_an_adjustment_keeps_the_floor(skewed):
+    check = skewed(30, 1)
+    model = skewed(60, 0).nir.pls("y", target_transform="log").adjust(check, False, check.y - 3)
+    found = model.predict(skewed(200, 2))
+    assert found.min() == found["lower"].min() == 0
