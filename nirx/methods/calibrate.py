@@ -23,7 +23,7 @@ from nirx.methods.candidates import Candidate, Plan, Screening
 from nirx.methods.local import LEAST_CHANNELS
 from nirx.methods.pretreatments import Recipes, named
 from nirx.models.assessment import Assessment, Predictor
-from nirx.models.decision import rule_from
+from nirx.models.decision import Rule, rule_from
 from nirx.models.fit import BackTransform, Fit
 from nirx.models.folds import Folds
 from nirx.models.held_out import HeldOut
@@ -132,6 +132,7 @@ class Calibrate(Method):
             ),
             Space.monitor(X, y, folds.n_specimens),
             search=board(found, [shares.get(id(one), 0.0) for one in found], screening),
+            rule=rule_of(winners, weights, screening.some.training, screening.some.rows),
             rival=average([rival], np.ones(1), scale),
         )
 
@@ -191,9 +192,20 @@ def average(candidates: list[Candidate], weights: Array, screening: Screening) -
         treated = whole.then(screening.pretreatments[candidate.pretreatment])
         chain = Chain(whole.chain.end, treated.chain.steps[len(whole.chain) :])
         members.append(Member(chain, candidate.fit(treated), float(weight)))
-    response = np.average([one.response for one in candidates[: len(weights)]], axis=0, weights=weights)
+    response = held_out_response(candidates, weights)
     back = BackTransform.of(whole.target.transform, some.training.Y[some.rows] - response)
     return Average(tuple(members), back, whole.values.max(axis=0) if back else None)
+
+
+def held_out_response(candidates: list[Candidate], weights: Array) -> Array:
+    return np.average([one.response for one in candidates[: len(weights)]], axis=0, weights=weights)
+
+
+def rule_of(candidates: list[Candidate], weights: Array, training: Training, rows: Array) -> Rule | None:
+    """From held-out responses: a process fits its own rows so closely that a rare class would look easy."""
+    if training.target.decision != "lda":
+        return None
+    return Rule.of(held_out_response(candidates, weights), training.classes[rows], training.n_classes)
 
 
 def relevance_of(candidates: list[Candidate], axis: Axis) -> Array | None:

@@ -98,7 +98,9 @@ def test_a_dead_scan_is_flagged_by_its_sd(meat):
 def test_one_typing_error_does_not_set_the_width(meat):
     cal = meat[:100].assign_coords(fat=meat.fat[:100] * np.where(np.arange(100) == 10, 10, 1))
     found = cal.nir.gp("fat", cv=5).predict(meat[172:])
-    assert (found["upper"] - found["lower"]).median() < 60
+    linear = cal.nir.pls("fat", cv=5).predict(meat[172:])
+    plain = (linear["upper"] - linear["lower"]).median()
+    assert (found["upper"] - found["lower"]).median() < 2 * plain
 
 
 def test_leading_bands_stop_at_a_gap():
