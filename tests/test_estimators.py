@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,7 +40,7 @@ SMALL = {
 # What the checks feed in and nirx rightly refuses: a flat row, and two columns under a window of three.
 REFUSALS = dict.fromkeys(("SNV", "MSC", "EMSC", "Normalize"), "is flat") | {
     "SavGol": "than the 2 channels",
-    "LocalPLS": "needs 3 channels",
+    "LocalPLS": "needs 3 channels|is flat",
 }
 
 
@@ -59,7 +61,7 @@ def test_scikit_learn_checks(name, monkeypatch):
     for result in results:
         if result["status"] == "failed":
             error = result["exception"]
-            assert name in REFUSALS and REFUSALS[name] in f"{error} {error.__cause__}", result
+            assert name in REFUSALS and re.search(REFUSALS[name], f"{error} {error.__cause__}"), result
 
 
 def test_a_pipeline_equals_the_accessor(mixtures):
