@@ -146,6 +146,8 @@ class Projector(TransformerMixin, Modeller):
 
 @estimator
 class Regressor(RegressorMixin, Modeller):
+    """What the estimators of values share."""
+
     target_transform: Transform = field(default=None, kw_only=True)
 
     @a_method
