@@ -17,7 +17,7 @@ ESTIMATOR_METHODS = (
 )
 # Machinery that the manual does not show; and `to_dataframe`, which like a property needs only a line.
 NOT_WALKED = {
-    *("of", "summary", "facts", "headline", "to_dataframe"),
+    *("of", "summary", "facts", "headline", "headlines", "to_dataframe"),
     *("labels", "outcomes", "counts", "of_values", "of_classes", "share", "figure", "class_figure"),
 }
 

@@ -28,6 +28,7 @@ from nirx.numerics.fingerprints import find, fingerprint
 RECIPE, ARRAYS, FINGERPRINTS, SOURCE = "nirx_recipe", "nirx_arrays", "nirx_fingerprints", "nirx_source"
 TRANSFERRED = "nirx_transferred"  # marks spectra that a transfer has made
 STANDARDS = "nirx_standards"  # that transfer's held-out standards, for the intervals
+EXCLUDED = "nirx_excluded"
 REPLICATES = "nirx_replicates"  # the sentence that says how `read` found the specimens
 LAZY = "lazy"  # in place of the fingerprints, which then wait in the encoding of the spectral coordinate
 MOST_REFLECTANCE = 10  # glare passes 1, but not by this much in most channels
@@ -185,6 +186,11 @@ def relabelled(chain: Chain, axis: Axis) -> Chain:
 
 def transfer_checksum(spectra: xr.DataArray) -> int | None:
     return json.loads(spectra.attrs[TRANSFERRED])["by"] if TRANSFERRED in spectra.attrs else None
+
+
+def exclusions(spectra: xr.DataArray) -> tuple[tuple[str, str], ...]:
+    """Each excluded sample with the reason."""
+    return tuple((label, reason) for label, reason in json.loads(spectra.attrs.get(EXCLUDED, "[]")))
 
 
 def without_history(attrs: dict[Hashable, Any]) -> dict[Hashable, Any]:

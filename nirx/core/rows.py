@@ -25,7 +25,8 @@ class Order(Rider):
 
 def in_order_of(spectra: xr.DataArray, original: Array) -> xr.DataArray:
     """For new spectra whose rows had another order before."""
-    spectra.coords.variables["sample"].encoding = {ORDER: Order(original)}
+    labels = spectra.coords.variables["sample"]
+    labels.encoding = labels.encoding | {ORDER: Order(original)}
     return spectra
 
 

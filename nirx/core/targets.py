@@ -16,6 +16,7 @@ from nirx.core.pairing import ID_NAMES
 from nirx.core.records import record, stored
 from nirx.core.rows import Rows
 from nirx.core.samples import MOST_CLASSES, Samples, Task, is_missing, lookup
+from nirx.core.units import Units, with_unit
 from nirx.numerics.arrays import Array
 from nirx.numerics.transforms import TRANSFORMS, Transform, forward
 
@@ -158,6 +159,7 @@ class Target:
     classes: Array | None = stored("class", default=None)
     decision: Decision = "largest"
     transform: Transform = None  # of values: methods learn them on that scale
+    units: Units = ()
 
     @classmethod
     def of(
@@ -227,6 +229,13 @@ class Target:
 
     def __repr__(self) -> str:
         return ", ".join(self.names)
+
+    def unit(self, name: str) -> str:
+        return dict(self.units).get(name, "")
+
+    def label(self, name: str) -> str:
+        """With its unit, for a heading or an axis."""
+        return with_unit(name, self.unit(name))
 
     @property
     def task(self) -> Task:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import combinations
 from pathlib import Path
 
@@ -12,8 +13,10 @@ import xarray as xr
 from nirx.core.axes import axis_name
 from nirx.core.errors import NirxError
 from nirx.core.history import SOURCE, Source, read_history
+from nirx.core.provenance import Provenance, provenance_of, with_provenance
 from nirx.core.rows import Rows, as_new, in_order_of
 from nirx.core.samples import ids_of, is_missing
+from nirx.core.units import common_units, with_units
 from nirx.io.joining import join
 from nirx.io.parts import part_of
 from nirx.numerics.arrays import Array
@@ -63,6 +66,11 @@ def concat(parts: Sequence[xr.DataArray], same_ids: bool | None = None) -> xr.Da
     if (source := joined_source(sources)) is not None:
         result.coords.variables[axis_name(result)].encoding[SOURCE] = source
     result = as_new(result, tuple(check for rows in tables for check in rows.signal_checks()))
+    provenance = reduce(Provenance.joined, (provenance_of(rows.spectra) for rows in tables))
+    sizes = " and ".join(str(len(own["sample"])) for own in columns)
+    with_provenance(
+        with_units(result, common_units(parts)), provenance.then("Joined", f"Sets of {sizes} spectra.")
+    )
     firsts = [labels[:0] if rows.original is None else rows.original for rows in tables]
     return in_order_of(result, pd.unique(np.concatenate(firsts)))
 

@@ -14,7 +14,7 @@ import xarray as xr
 from nirx.core.axes import Axis
 from nirx.core.chain import Chain
 from nirx.core.errors import NirxError, Remedy, listing
-from nirx.core.history import REPLICATES, TRANSFERRED, relabelled, with_history
+from nirx.core.history import EXCLUDED, REPLICATES, TRANSFERRED, relabelled, with_history
 from nirx.core.samples import is_missing
 from nirx.core.spectra import labelled
 from nirx.core.steps import describe, same
@@ -24,7 +24,6 @@ from nirx.io.tables.cells import as_text, typed_columns
 from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import is_lazy, map_rows
 from nirx.numerics.fingerprints import fingerprint
-from nirx.sampling.rows import EXCLUDED
 
 SHARED_ID = "id_in_file"  # the coordinate that keeps an id which several files use
 RESAMPLE_EACH = Remedy("First bring them to one grid", verb="da.nir.resample(to)")

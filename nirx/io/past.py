@@ -11,10 +11,9 @@ import xarray as xr
 
 from nirx.core.chain import Chain
 from nirx.core.errors import NirxError, counted
-from nirx.core.history import REPLICATES, TRANSFERRED, read_chain, read_history, without_history
+from nirx.core.history import EXCLUDED, REPLICATES, TRANSFERRED, read_chain, read_history, without_history
 from nirx.core.rows import Rows
 from nirx.core.steps import describe
-from nirx.sampling.rows import EXCLUDED
 
 KEPT_ATTRS = ("simulated", TRANSFERRED, EXCLUDED, REPLICATES)  # the attrs that verbs and reports go by
 

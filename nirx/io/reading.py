@@ -29,6 +29,7 @@ from nirx.io.replicates import with_replicates
 from nirx.io.resampling import NewGrid, on_one_grid, saved_on_grid
 from nirx.io.scans import Chunks, Options, check_size, naming
 from nirx.io.sheets import Sheet
+from nirx.io.sources import checksums, with_sources
 
 type Signal = Literal[
     "absorbance",
@@ -155,14 +156,16 @@ def read(
         files = found(path, archives, None if isinstance(references, pd.DataFrame) else references)
         if chunks is not None and any(archives.on_disk(file) != file for file in files):
             raise NirxError("A file in an archive cannot be read in chunks.", UNPACK)
+        sheets = []
         if isinstance(references, str | os.PathLike):
             references = sheet_path(references, archives)
             options = replace(options, sheet_of_spectra=files[0].resolve() == references.resolve())
-            references = archives.on_disk(references)
+            sheets, references = [references], archives.on_disk(references)
         laboratory = None if references is None else Sheet.of(references, options)
         content = (
             read_file(files[0], options, archives) if len(files) == 1 else read_many(files, options, archives)
         )
+        sources = checksums(files, archives, chunks is not None) + checksums(sheets, archives)
     resample = None if resample is False else resample
     if isinstance(content, xr.DataArray):  # saved by nirx, so it stays as it was
         with naming(files[0]):
@@ -178,8 +181,10 @@ def read(
         may_infer = not any(part.names_specimens for part in parts)
     may_infer = may_infer and spectra.ndim == 2 and "sample" in spectra.dims
     if laboratory is not None:
-        return as_new(with_sheet(spectra, laboratory, id_column, may_infer))
-    return as_new(with_replicates(spectra, None) if may_infer else spectra)
+        spectra = with_sheet(spectra, laboratory, id_column, may_infer)
+    elif may_infer:
+        spectra = with_replicates(spectra, None)
+    return with_sources(as_new(spectra), sources, pattern)
 
 
 def read_file(file: Path, options: Options, archives: Archives) -> list[Part] | xr.DataArray:

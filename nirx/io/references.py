@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from nirx.core.errors import NirxError, Remedy, listing, warn
+from nirx.core.provenance import MOST_IDS, Provenance, with_provenance
 from nirx.core.samples import is_missing
 from nirx.io.content import NAME_THE_ENCODING
 from nirx.io.determinations import one_row_each
@@ -35,17 +36,20 @@ def with_references(
     if (blank := table.index == "").any():
         warn(f"The references have no id in {blank.sum()} of their rows. Such rows are left out.")
     table = one_row_each(table[~blank])
-    rows = matching_rows(spectra, table.index, keys or names_of(spectra))
+    rows, unmatched = matching_rows(spectra, table.index, keys or names_of(spectra))
     coords = {}
     for name, column in table.items():
         joined = column.reset_index(drop=True).reindex(rows)
         values = joined.to_numpy() if joined.dtype.kind != "O" else np.array(list(map(as_text, joined)))
         coords[name] = ("sample", merged(spectra, str(name), values))
-    return spectra.assign_coords(coords)
+    events = (
+        ("Unmatched ids", unmatched or "None: the spectra and the laboratory's sheet have the same ids."),
+    )
+    return with_provenance(spectra.assign_coords(coords), Provenance(events=events))
 
 
-def matching_rows(spectra: xr.DataArray, ids: pd.Index, keys: list[Array]) -> Array:
-    """The row of each spectrum, or -1."""
+def matching_rows(spectra: xr.DataArray, ids: pd.Index, keys: list[Array]) -> tuple[Array, str]:
+    """The row of each spectrum or -1, and what is left unmatched, in words."""
     rows = np.full(spectra.sizes["sample"], -1)
     for key in keys:
         rows = np.where(rows < 0, ids.get_indexer(key), rows)
@@ -67,20 +71,20 @@ def matching_rows(spectra: xr.DataArray, ids: pd.Index, keys: list[Array]) -> Ar
             Remedy("Or take the ids from the names", argument="pattern", values=("{specimen}_*",)),
             *encoding,
         )
-    reports = [
-        f"{len(names)} {one if len(names) == 1 else many}: {listing(names, most=10)}."
-        for one, many, names in (
-            ("spectrum has no references", "spectra have no references", labels[rows < 0]),
-            ("reference has no spectrum", "references have no spectrum", unused),
+    left = {
+        ("spectrum has no references", "spectra have no references"): labels[rows < 0],
+        ("reference has no spectrum", "references have no spectrum"): unused,
+    }
+
+    def unmatched(most: int) -> str:
+        some = ((words, names) for words, names in left.items() if len(names))
+        return " ".join(
+            f"{len(names)} {words[len(names) > 1]}: {listing(names, most)}." for words, names in some
         )
-        if len(names)
-    ]
-    if reports:
-        warn(
-            f"Ids are unmatched. {' '.join(reports)} They must agree exactly, also in case and leading zeros.",
-            *encoding,
-        )
-    return rows
+
+    if few := unmatched(10):
+        warn(f"Ids are unmatched. {few} They must agree exactly, also in case and leading zeros.", *encoding)
+    return rows, unmatched(MOST_IDS)
 
 
 def merged(spectra: xr.DataArray, name: str, values: Array) -> Array:

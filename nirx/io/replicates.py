@@ -59,8 +59,8 @@ class Stems:
         return listing(dict.fromkeys(self.ids[self.names == self.names[rows][0]]), most=2)
 
     @property
-    def remedy(self) -> Remedy:
-        """With a pattern that gives these very stems: a template where one does, as that is easier to read."""
+    def pattern(self) -> str:
+        """One that gives these very stems: a template where one does, as that is easier to read."""
         separators = sorted(set(self.separators[self.counters != ""].tolist()))
         pattern = "{specimen}" + separators[0] + "{replicate}" + ")" * ("(" in separators[0])
         matches = map(name_pattern(pattern).search, self.ids.tolist())
@@ -68,7 +68,11 @@ class Stems:
             between = "|".join(re.escape(text) or "(?<=[0-9])(?![0-9])" for text in separators)
             end = "[)]?" * ("(" in between.replace("(?", ""))
             pattern = f"^(?P<specimen>.+?)(?:(?:{between})(?P<replicate>[0-9]+|[A-Za-z]){end})?$"
-        return Remedy("If they are scans of one specimen, say so", argument="pattern", values=(pattern,))
+        return pattern
+
+    @property
+    def remedy(self) -> Remedy:
+        return Remedy("If they are scans of one specimen, say so", argument="pattern", values=(self.pattern,))
 
 
 def with_replicates(spectra: xr.DataArray, table: pd.DataFrame | None) -> xr.DataArray:

@@ -13,6 +13,7 @@ from nirx.core.records import frozen
 from nirx.core.results import Result, Summary
 from nirx.core.samples import lookup
 from nirx.core.targets import Label, Target, comparable
+from nirx.core.units import amount
 from nirx.models.verdicts import williams
 from nirx.numerics.arrays import Array
 from nirx.numerics.statistics import regression_figures, wilson
@@ -30,6 +31,7 @@ OWN_NAMES = (
     *("reference", "predicted", "response", "correct", "target"),
     *("outlier", "t2", "q", "sd", "lower", "upper", "out_of_range"),
 )
+IN_UNITS = ("rmsep", "bias", "sep")
 SHARES = ("accuracy", "sensitivity", "specificity")
 
 type Figure = float | xr.DataArray  # an array for groups, or for several targets
@@ -263,6 +265,8 @@ class Evaluation(Result):
         if self.target.classes is None:
             labels = LABELS | {"rmsep": error}
             facts = {label: self.figure(name) for name, label in labels.items() if name in self.table}
+            if unit := self.target.unit(self.target.names[0]):
+                facts |= {labels[name]: amount(self.table[name].item(), unit) for name in IN_UNITS}
             return facts | {"Williams' verdict": self.verdict}
         facts = {"positive class": self.positives[0]} if len(self.positives) == 1 else {}
         for name in filter(self.table.columns.__contains__, SHARES):
@@ -270,6 +274,22 @@ class Evaluation(Result):
             facts[name] = f"{self.figure(name):.3f} (95% interval {low:.3f} to {high:.3f})"
         facts["mean of the classes' accuracies"] = f"{self.balanced_accuracy:.3f}"
         return facts
+
+    def headlines(self, error: str) -> list[str]:
+        """The figures that matter most, for each target."""
+        if self.target.classes is not None:
+            return [f"accuracy {self.facts()['accuracy']}"]
+        lines = []
+        for name, (_, row) in zip(self.target.names, self.table.iterrows()):
+            covered = f", {row['coverage']:.0%} inside their 95% interval" if "coverage" in row else ""
+            lines.append(
+                f"{error} {amount(row['rmsep'], self.target.unit(name))}, R² {row['r2']:.3f}{covered}"
+            )
+        return lines
+
+    @property
+    def counted(self) -> str:
+        return f"{counted(len(self.specimens), 'spectrum')} of {counted(len(np.unique(self.specimens)), 'specimen')}"
 
     def summary(self) -> Summary:
         facts = {
@@ -279,6 +299,9 @@ class Evaluation(Result):
             facts["flagged as outliers"] = str(int(self.predictions["outlier"].sum()))
         title = f"{self.title} for {self.target}"
         if self.by or len(self.table) > 1:
+            facts |= {
+                f"unit of {name}": unit for name, unit in self.target.units if name in self.target.names
+            }
             return Summary(title, facts, self.table, self.notes)
         table = None if self.target.classes is None else self.confusion.to_pandas()
         return Summary(title, facts | self.facts(), table, self.notes)  # type: ignore[arg-type]

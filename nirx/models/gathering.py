@@ -10,17 +10,18 @@ import xarray as xr
 from nirx.core.apply import StepList, entering, still_to_do, unmasked
 from nirx.core.chain import Chain, fit_chain, run_checked
 from nirx.core.errors import NirxError, Remedy
-from nirx.core.history import REPLICATES, History, Source, history_to_build_on, transfer_checksum
+from nirx.core.history import REPLICATES, History, Source, exclusions, history_to_build_on, transfer_checksum
+from nirx.core.provenance import provenance_of
 from nirx.core.rows import Rows
 from nirx.core.samples import Samples
 from nirx.core.steps import Step, describe
 from nirx.core.targets import Columns, Target, TargetLike, has_reference, with_target
+from nirx.core.units import units_of
 from nirx.models.mixed import unlike_rows
 from nirx.models.standards import Standards
 from nirx.models.training import Origin, Training, check_enough, n_settled
 from nirx.numerics.arrays import Array, MaybeLazy
 from nirx.numerics.fingerprints import find
-from nirx.sampling.rows import exclusions
 
 
 def gather(
@@ -48,6 +49,7 @@ def gather(
     samples = Samples.of(columns, fingerprints, group)
     check_enough(samples)
     goal = describe_target(columns, names) if describe_target else Target()
+    goal = replace(goal, units=units_of(spectra, names) if goal.classes is None else ())
     samples = replace(samples, targets=names, task=goal.task)
     source, start, notes = source_of(done, history.source, X, fingerprints, used, samples)
     if not rows.is_image:  # its background is another population by nature
@@ -62,6 +64,7 @@ def gather(
         notes,
         transfer_checksum(spectra),
         Standards.carried_by(spectra),
+        provenance_of(spectra),
     )
     if source is rows.matrix and not rows.is_lazy:  # the user's own array
         source = source.copy()

@@ -104,11 +104,8 @@ class CrossValidation(Evaluation):
                 f"accuracy {self.facts()['accuracy']}"
                 + f"; mean of the classes {self.balanced_accuracy:.3f}" * uneven
             )
-        figures = zip(self.target.names, self.table["rmsep"], self.table["r2"])
-        several = len(self.target.names) > 1
-        return "; ".join(
-            f"{name + ': ' if several else ''}RMSECV {e:.4g}, R² {r2:.3f}" for name, e, r2 in figures
-        )
+        names = [f"{name}: " * (len(self.target.names) > 1) for name in self.target.names]
+        return "; ".join(name + figures for name, figures in zip(names, self.headlines("RMSECV")))
 
     def to_dataframe(self) -> pd.DataFrame:
         """The curves if there are any, otherwise the figures."""

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nirx.core.records import record, stored
+from nirx.core.results import Shown, Summary
+from nirx.core.units import amount
 from nirx.models.assessment import Assessment
 from nirx.numerics import growth
 from nirx.numerics.arrays import Array
@@ -24,7 +26,7 @@ LEAST_Q = 1e-9  # where no space says what rounding error is
 
 
 @record("limits")
-class Limits:
+class Limits(Shown):
     t2: float
     q: float
     n_rows: int
@@ -37,6 +39,7 @@ class Limits:
     factors: Array | None = stored(
         "knot", "target", default=None
     )  # and the relative size of the errors there
+    model: Fitted | None = None  # only for the summary, and never saved
 
     @classmethod
     def of(cls, model: Fitted) -> Limits:
@@ -61,6 +64,28 @@ class Limits:
         order = np.argsort(levels := offsets + slopes * self.levels, axis=0)
         return replace(
             limits, levels=np.sort(levels, axis=0), factors=np.take_along_axis(self.factors, order, 0)
+        )
+
+    @property
+    def attrs(self) -> dict[str, object]:
+        """For predictions, so that their distances can be read."""
+        limits = {"t2_limit": self.t2, "q_limit": self.q, "distance_limit": self.distance}
+        return {name: float(limit) for name, limit in limits.items() if limit is not None}
+
+    def summary(self) -> Summary:
+        distances = {"T², the distance within the model": self.t2, "Q, the distance to it": self.q}
+        distances |= {} if self.distance is None else {"the distance to its neighbours": self.distance}
+        facts = {name: f"an outlier above {limit:.4g}" for name, limit in distances.items()}
+        if (model := self.model) is not None and self.range is not None:
+            ends = {} if self.half_width is None else self.around(model.corrected(model.behind_intervals))
+            for column, name in enumerate(model.target.names):
+                unit, (low, high) = model.target.unit(name), self.range[:, column]
+                facts[f"{name}, calibrated range"] = f"{low:.4g} to {amount(high, unit)}"
+                if ends:
+                    usual = np.nanmedian((ends["upper"] - ends["lower"])[:, column]) / 2
+                    facts[f"{name}, 95% interval"] = f"typically ±{amount(usual, unit, 3)}"
+        return Summary(
+            "Limits", facts, notes=("99% of spectra like the calibration's stay below each limit.",)
         )
 
     def flags(self, found: Assessment) -> Variables:

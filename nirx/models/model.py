@@ -2,45 +2,32 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-import pandas as pd
 import xarray as xr
 
-from nirx.core.axes import Axis
 from nirx.core.docs import Documented, documented, of_a_model
 from nirx.core.errors import NirxError, Remedy
 from nirx.core.files import PathLike
-from nirx.core.records import contents, name_of
-from nirx.core.results import Result, Summary
 from nirx.core.targets import TargetLike
-from nirx.models import adjustment, evaluating, prediction, summary, upkeep
-from nirx.models.assessment import Predictor
-from nirx.models.evaluation import Evaluation, Figure
+from nirx.models import adjustment, evaluating, prediction, upkeep
+from nirx.models.contributions import Distance, contributions
+from nirx.models.evaluation import Evaluation
+from nirx.models.facts import Facts
 from nirx.models.fitted import Fitted
-from nirx.models.held_out import CrossValidation
-from nirx.models.limits import Limits
 from nirx.models.method import Method
 from nirx.models.permutation import PermutationTest, permutation_test
-from nirx.numerics.arrays import Array
 from nirx.sampling.folds import CV
 
 if TYPE_CHECKING:
-    from nirx.recipe import Recipe
     from nirx.transfer import Transfer
     from nirx.validation.checks import LabError, Validation
 
-NESTED_IN_SUMMARY = 600  # with more spectra than this, showing a model does not start a nested search
 MODELS: dict[type, type[Model]] = {}
 
 
-class Model(Result):
+class Model(Facts):
     """What all models share. A model never changes: `refit` and `adjust` return a new one."""
-
-    def __init__(self, fitted: Fitted) -> None:
-        self._fitted = fitted
 
     def __init_subclass__(cls, of: type[Method] | None = None) -> None:
         """A method whose models have more to show has a subclass `of` it."""
@@ -53,88 +40,6 @@ class Model(Result):
             Remedy("Choose the target in its results", verb=f".sel(target={name!r})"),
         )
 
-    # What it is
-
-    @property
-    def title(self) -> str:
-        """The name of its method."""
-        return self._fitted.method.title
-
-    @property
-    def targets(self) -> tuple[str, ...]:
-        """The names of what it predicts."""
-        return self._fitted.target.names
-
-    @property
-    def classes(self) -> Array | None:
-        """Its classes, of two the positive one last; None for values."""
-        return self._fitted.target.classes
-
-    @property
-    def threshold(self) -> float:
-        """Of two classes, the response above which the positive one is named."""
-        return self._fitted.threshold
-
-    @property
-    def axis(self) -> Axis:
-        """The axis of the raw spectra that it takes."""
-        return self._fitted.chain.axis
-
-    @property
-    def recipe(self) -> Recipe:
-        """The fitted preprocessing."""
-        from nirx.recipe import Recipe
-
-        return Recipe(self._fitted.chain.steps, self._fitted.chain)
-
-    @property
-    def predictor(self) -> Predictor:
-        """What the method fitted: named arrays, for the preprocessed spectra."""
-        return self._fitted.fit.predictor
-
-    @property
-    def log(self) -> tuple[str, ...]:
-        """What has been changed since the calibration, with dates."""
-        return self._fitted.log
-
-    # How good it is
-
-    @cached_property
-    def cv(self) -> CrossValidation:
-        """The held-out predictions with the chosen settings."""
-        fitted = self._fitted
-        if fitted.fit.held_out is None:
-            return self.nested
-        if not fitted.method.searches:
-            return evaluating.cross_validation(fitted, fitted.fit.held_out, "Cross-validation")
-        note = "The best of many is too good for new samples: see model.nested."
-        return evaluating.cross_validation(fitted, fitted.fit.held_out, "The search's own best score", note)
-
-    @cached_property
-    def nested(self) -> CrossValidation:
-        """The error of the whole procedure, its choices included. Computed on first use."""
-        return evaluating.cross_validation(self._fitted, self._fitted.nested, "Nested cross-validation")
-
-    @cached_property
-    def calibration(self) -> Evaluation:
-        """The model on its own calibration spectra. This flatters it: see `cv`."""
-        return evaluating.calibration_fit(self._fitted)
-
-    @property
-    def rmsec(self) -> Figure:
-        """The root mean square error of the calibration fit."""
-        return self.calibration.rmsep
-
-    @property
-    def limits(self) -> Limits:
-        """The 99% limits `t2` and `q`, and the half-width of the 95% interval."""
-        return self._fitted.limits
-
-    @property
-    def influence(self) -> xr.Dataset:
-        """`t2`, `q` and `outlier` of each calibration spectrum, from when it was held out."""
-        return evaluating.influence(self._fitted)
-
     # Using it
 
     @of_a_model
@@ -146,6 +51,7 @@ class Model(Result):
         xarray.DataArray
             With the coordinates `t2`, `q` and `outlier` (either is past its 99% limit). Values also have
             `out_of_range` and, if there were folds, the 95% interval `lower` to `upper`; classes have `response`.
+            The attrs hold `t2_limit`, `q_limit` and any `units`.
 
         Examples
         --------
@@ -195,6 +101,28 @@ class Model(Result):
         2.4
         """
         return evaluating.evaluate(self._fitted, spectra, by, target)
+
+    @of_a_model
+    def contributions(self, spectra: xr.DataArray, kind: Distance = "q") -> xr.DataArray:
+        """Each channel's share of a spectrum's distance, to see which bands made it an outlier.
+
+        Parameters
+        ----------
+        kind : {"q", "t2"}
+            Of Q, the squared residuals; or of T², where a share can be negative.
+
+        Returns
+        -------
+        xarray.DataArray
+            Over the axis of the preprocessed spectra. Each row sums to that spectrum's `q` or `t2`.
+
+        Examples
+        --------
+        >>> spiked = test[0].where(test.wavelength != 930, test[0] + 0.01)
+        >>> model.contributions(spiked).idxmax().item()
+        930.0
+        """
+        return contributions(self._fitted, spectra, kind)
 
     # Testing it and keeping it right
 
@@ -393,36 +321,6 @@ class Model(Result):
         from nirx.io.saved import save_model
 
         save_model(self._fitted, path, spectra)
-
-    # Showing it
-
-    def summary(self) -> Summary:
-        return summary.summary(self._fitted, self._settings() | self._errors())
-
-    def to_dataframe(self) -> pd.DataFrame:
-        """Reference and held-out prediction for each calibration spectrum; without folds, the fit."""
-        return (self.calibration if self._fitted.scheme is None else self.cv).predictions.to_dataframe()
-
-    def _over_axis(self, name: str, values: Array, *other: tuple[str, Array]) -> xr.DataArray:
-        axis = self._fitted.chain.end
-        coords = dict(other) | {axis.name: axis.coordinate}
-        return xr.DataArray(values.copy(), coords, list(coords), name, self._fitted.training.simulation_attrs)
-
-    def _settings(self) -> dict[str, object]:
-        """What was given or chosen: the single numbers and words of the method and its predictor."""
-        parts = [contents(part) for part in (self._fitted.method, self.predictor) if name_of(part)]
-        return {name: value for part in parts for name, value in part.items() if np.isscalar(value)}
-
-    def _errors(self) -> dict[str, object]:
-        fitted = self._fitted
-        if fitted.scheme is None:
-            return {"cross-validation": "none, so predictions have no intervals"}
-        if not fitted.method.searches:
-            return {"cross-validation": self.cv.headline(), "folds": fitted.held_out.scheme}
-        ready = fitted.has_nested or len(fitted.training) <= NESTED_IN_SUMMARY
-        nested = self.nested.headline() if ready else "model.nested computes it"
-        own = {"the search's own best score": self.cv.headline()} if fitted.fit.held_out else {}
-        return {"for new samples (nested)": nested, **own}
 
 
 def class_for(method: Method) -> type[Model]:

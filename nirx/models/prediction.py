@@ -20,12 +20,17 @@ NONE = "none of these"
 
 def predict(model: Fitted, spectra: xr.DataArray) -> xr.DataArray:
     rows, names = Rows(spectra), model.target.names
-    found = outcome(model, model.assess(rows), limits_for(model, spectra), rows.is_image)
+    assessment, limits = model.assess(rows), limits_for(model, spectra)
+    found = outcome(model, assessment, limits, rows.is_image)
     variables = as_variables(found, rows.dims, names)
     predicted = variables.pop("predicted")
     own = {name: variable for name, variable in rows.coords.variables.items() if name != "predicted"}
     indexes = {name: index for name, index in rows.coords.xindexes.items() if name not in variables}
-    attrs = {"target": repr(model.target)} | simulation_attrs(bool(model.notes_on(spectra)))
+    attrs = {"target": repr(model.target)} | limits.attrs | simulation_attrs(bool(model.notes_on(spectra)))
+    if len(units := {model.target.unit(name) for name in names}) > 1:
+        variables["units"] = xr.Variable("target", [model.target.unit(name) for name in names])
+    elif any(units):
+        attrs["units"] = units.pop()
     result = xr.DataArray(predicted, xr.Coordinates(own | variables, indexes), name="predicted", attrs=attrs)
     return result.set_xindex("target") if len(names) > 1 else result
 

@@ -11,6 +11,7 @@ import numpy as np
 from nirx.core.axes import Axis
 from nirx.core.chain import Chain, fit_chain, run_checked, run_matrix, unnamed
 from nirx.core.errors import NirxError, Remedy, counted
+from nirx.core.provenance import Provenance
 from nirx.core.records import frozen, record
 from nirx.core.results import simulation_attrs
 from nirx.core.samples import Samples, is_missing
@@ -33,6 +34,7 @@ class Origin:
     notes: tuple[str, ...] = ()
     transfer: int | None = None  # the mark of a transfer that they had been through
     standards: Standards | None = None  # of that transfer
+    provenance: Provenance | None = None
 
 
 @frozen

@@ -12,7 +12,8 @@ from nirx.core.axes import check_signal
 from nirx.core.chain import Chain
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, listing
-from nirx.core.history import read_chain
+from nirx.core.history import exclusions, read_chain
+from nirx.core.provenance import Provenance, provenance_of
 from nirx.core.samples import Samples, codes, ids_of, lookup, unique_labels
 from nirx.core.steps import describe
 from nirx.core.targets import Columns, Target, TargetLike, as_labels, has_reference
@@ -28,7 +29,6 @@ from nirx.numerics.fingerprints import find, fingerprint
 from nirx.numerics.spread import euclidean, farthest_first, with_norms
 from nirx.preprocessing import Resample
 from nirx.sampling.folds import CV, SavedFolds, splitter
-from nirx.sampling.rows import exclusions
 from nirx.sampling.table import samples_of, table
 
 ADDED = " (added)"
@@ -71,11 +71,12 @@ def refit(model: Fitted, more: xr.DataArray, target: TargetLike | None, cv: CV) 
             if classes is not None and len(classes) == len(goal.responses) + goal.is_binary
             else goal
         )
-    goal = goal.transformed(old.target.transform, samples.columns)
+    goal = replace(goal.transformed(old.target.transform, samples.columns), units=old.target.units)
     origin = replace(
         old.origin,
         n_missing=old.origin.n_missing + int((~has_reference(columns, names)).sum()),
-        excluded=(*old.origin.excluded, *exclusions(more)),
+        excluded=tuple(dict.fromkeys((*old.origin.excluded, *exclusions(more)))),
+        provenance=(old.origin.provenance or Provenance()).joined(provenance_of(more)),
         simulated=old.origin.simulated or "simulated" in more.attrs,
     )
     start = replace(

@@ -127,6 +127,13 @@ class Estimate(NamedTuple):
         return cls(float(values.mean()), float(values.std(ddof=1) / np.sqrt(len(values))), len(values) - 1)
 
     @classmethod
+    def mean_of_groups(cls, values: Array, codes: Array) -> Estimate:
+        """The mean of all the values, with the error that it has if only their groups are independent."""
+        sizes, totals = np.bincount(codes), np.bincount(codes, values - values.mean())
+        n = len(values) ** 2 / float(sizes @ sizes)  # groups of uneven size count as fewer
+        return cls(float(values.mean()), float(np.sqrt(totals @ totals * n / (n - 1)) / len(values)), n - 1)
+
+    @classmethod
     def slope(cls, x: Array, y: Array, uneven: bool = False) -> Estimate:
         """Of y on x, by least squares. `uneven` allows for errors that grow towards the ends of the range."""
         x, y, free = x - x.mean(), y - y.mean(), len(x) - 2

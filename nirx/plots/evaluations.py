@@ -2,18 +2,25 @@
 
 from dataclasses import replace
 
+import holoviews as hv
 import numpy as np
 import xarray as xr
 
 from nirx.core.errors import check_choice
+from nirx.core.samples import ids_of
+from nirx.core.units import amount, with_unit
 from nirx.models.evaluation import Evaluation
 from nirx.models.held_out import CrossValidation
+from nirx.numerics.arrays import Array
 from nirx.numerics.statistics import rms
 from nirx.plots import arrays, marks
 from nirx.plots.charts import Chart
 from nirx.plots.colors import DARK, Color, Coloring, Columns, span
 from nirx.plots.dispatch import Drawing, draws, pick
 from nirx.plots.spectra import identity
+from nirx.plots.text import short
+
+MOST_NAMED = 8
 
 
 @draws(Evaluation)
@@ -57,12 +64,18 @@ def predicted(evaluation: Evaluation, color: Color = None, target: str | None = 
     error = "RMSEC" if evaluation.title == "Calibration fit" else error
     charts = []
     for name, columns in by_target(evaluation, target).items():
-        x, y, names = columns["reference"], columns["predicted"], (f"Reference {name}", f"Predicted {name}")
+        x, y, label = columns["reference"], columns["predicted"], evaluation.target.label(name)
+        names, figure = (
+            (f"Reference {label}", f"Predicted {label}"),
+            amount(rms(x - y), evaluation.target.unit(name), 3),
+        )
         ends = span(np.concatenate([x, y]))
         layers = marks.points(x, y, names, identity(columns), coloring_of(evaluation, color, columns))
         layers += [marks.curve(ends, ends, color=DARK, line_dash="dashed", line_width=1)]
         layers += arrays.flagged(x, y, {"outlier": columns["outlier"]} if "outlier" in columns else {})
-        charts.append(Chart(f"{evaluation.title}: {error} {rms(x - y):.3g}", *names, layers))
+        charts.append(
+            Chart(f"{evaluation.title}: {error} {figure}", *names, layers + suspects(x, y, columns))
+        )
     return charts
 
 
@@ -70,10 +83,22 @@ def residuals(evaluation: Evaluation, color: Color = None, target: str | None = 
     charts = []
     for name, columns in by_target(evaluation, target).items():
         x, y = columns["predicted"], columns["reference"] - columns["predicted"]
-        names = f"Predicted {name}", "Reference − predicted"
+        unit = evaluation.target.unit(name)
+        names = f"Predicted {evaluation.target.label(name)}", with_unit("Reference − predicted", unit)
         layers = marks.points(x, y, names, identity(columns), coloring_of(evaluation, color, columns))
-        charts.append(Chart(f"Residuals: bias {y.mean():.2g}", *names, [*layers, marks.rule(0)]))
+        layers += [marks.rule(0), *suspects(x, y, columns)]
+        charts.append(Chart(f"Residuals: bias {amount(y.mean(), unit, 2)}", *names, layers))
     return charts
+
+
+def suspects(x: Array, y: Array, columns: Columns) -> list[hv.Element]:
+    """Marked, and the first few named."""
+    if not len(rows := np.flatnonzero(columns.get("suspect", False))):
+        return []
+    names, first = np.unique(ids_of(columns)[rows], return_index=True)
+    texts, named = [f"   {short(name, 14)}" for name in names[:MOST_NAMED]], rows[first[:MOST_NAMED]]
+    words = marks.words(x[named], y[named], texts, size=8, text_align="left")
+    return [*marks.rings(x[rows], y[rows], "suspect", "diamond", DARK), words]
 
 
 def confusion(evaluation: Evaluation) -> list[Chart]:
@@ -121,7 +146,9 @@ def rank_curve(cv: CrossValidation, target: str | None = None) -> list[Chart]:
     (chart,) = arrays.curves(errors)
     chosen = np.atleast_1d(errors.sel(component=ranks).values)
     chart.layers += marks.rings(np.broadcast_to(ranks.values, len(chosen)), chosen, "")
+    units = {cv.target.unit(name) for name in cv.target.names if target in (None, name)}
+    label = with_unit(chart.ylabel, units.pop() if len(units) == 1 else "")
     title = f"{chart.ylabel} by rank: {', '.join(map(str, ranks.values.flat))} chosen"
     highest = float(errors.max()) or 1
     options = chart.options | {"ylim": (-0.04 * highest, 1.06 * highest)}
-    return [replace(chart, title=title, xlabel="Components", options=options)]
+    return [replace(chart, title=title, xlabel="Components", ylabel=label, options=options)]

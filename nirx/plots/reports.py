@@ -15,6 +15,7 @@ import xarray as xr
 
 from nirx.core.errors import NirxError
 from nirx.core.files import PathLike, atomic
+from nirx.core.history import exclusions
 from nirx.core.results import Summary, show
 from nirx.core.steps import describe
 from nirx.models.model import Model, inside
@@ -22,7 +23,6 @@ from nirx.plots import evaluations, models
 from nirx.plots.charts import PANEL, Chart, compose
 from nirx.plots.dispatch import is_simulated
 from nirx.plots.export import small_png
-from nirx.sampling.rows import exclusions
 from nirx.validation.checks import LabError
 
 PACKAGES = ("nirx", "numpy", "scipy", "pandas", "xarray", "scikit-learn", "holoviews", "matplotlib")

@@ -10,15 +10,16 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from nirx.core.errors import NirxError, Remedy, listing
-from nirx.core.history import read_history, with_history
+from nirx.core.history import EXCLUDED, exclusions, read_history, with_history
 from nirx.core.pairing import holds_ids
+from nirx.core.provenance import provenance_of, with_provenance
 from nirx.core.samples import codes, is_missing, lookup, unique_labels
+from nirx.core.units import stated_units, with_units
 from nirx.numerics import groups
 from nirx.numerics.arrays import Array
 from nirx.numerics.fingerprints import fingerprint
 from nirx.sampling.table import table
 
-EXCLUDED = "nirx_excluded"
 ABOUT_ONE_SCAN = ("sample", "replicate", "scan", "file", "time")  # these differ between replicates by nature
 
 
@@ -63,6 +64,8 @@ def average_replicates(
         {name: ("sample", v) for name, v in (coords | {"sample": labels}).items()}
     )
     result = table(template).rebuild(values, history.chain.end, spectra.attrs)
+    done = f"{len(units)} spectra were averaged to {len(first)}, one for each {' and '.join(keys)}."
+    with_provenance(with_units(result, stated_units(spectra)), provenance_of(spectra).then("Averaged", done))
     if not history.chain.steps:
         return result
     fingerprints, source = fingerprint(values), history.source
@@ -104,8 +107,3 @@ def exclude(spectra: xr.DataArray, ids: ArrayLike, reason: str) -> xr.DataArray:
         raise NirxError("That would exclude every spectrum. Check the ids.")
     entries = [*exclusions(spectra), *((label, str(reason)) for label in labels[dropped].tolist())]
     return spectra.isel(sample=~dropped).assign_attrs({EXCLUDED: json.dumps(entries)})
-
-
-def exclusions(spectra: xr.DataArray) -> tuple[tuple[str, str], ...]:
-    """Each excluded sample with the reason."""
-    return tuple((label, reason) for label, reason in json.loads(spectra.attrs.get(EXCLUDED, "[]")))

@@ -10,6 +10,7 @@ import xarray as xr
 from nirx.core.chain import Chain
 from nirx.core.counts import check_seed
 from nirx.core.errors import NirxError, check_choice, listing
+from nirx.core.provenance import provenance_of, with_provenance
 from nirx.core.rows import Rows
 from nirx.core.samples import lookup, strata
 from nirx.numerics import groups, spread
@@ -18,7 +19,16 @@ from nirx.sampling.table import samples_of, table
 
 BY_SPECTRA = ("kennard_stone", "kennard_stone_test", "duplex", "duplex_pairs", "spxy")
 BY_TARGET = ("spxy", "interval", "sorted")
-METHODS = (*BY_SPECTRA, "interval", "sorted", "random")
+METHODS = {
+    "kennard_stone": "Kennard-Stone",
+    "kennard_stone_test": "Kennard-Stone, test set first",
+    "duplex": "DUPLEX",
+    "duplex_pairs": "DUPLEX in pairs",
+    "spxy": "SPXY",
+    "interval": "at even intervals",
+    "sorted": "sorted",
+    "random": "at random",
+}
 
 type TestSize = float | int | Mapping[Any, int]
 
@@ -40,7 +50,17 @@ def split(
     y = None if target is None else column(rows, target)
     classes = None if stratify is None else column(rows, stratify)
     test = test_rows(method, X, y, samples.groups, classes, test_size, seed)
-    return spectra.isel(sample=~test), spectra.isel(sample=test)
+    how = [METHODS[method] + f" with the seed {seed}" * (method == "random")]
+    how += [
+        f"{word} {name}"
+        for word, name in (("by", target), ("within each", stratify))
+        if isinstance(name, str)
+    ]
+    how.append(f"keeping each {group} together" if group else "parting replicates")
+    done = f"{(~test).sum()} spectra to calibrate and {test.sum()} to test: {', '.join(how)}."
+    provenance = provenance_of(spectra).then("Split", done)
+    first, second = (with_provenance(spectra.isel(sample=side), provenance) for side in (~test, test))
+    return first, second
 
 
 def column(rows: Rows, given: Any) -> Array:

@@ -9,7 +9,7 @@ import xarray as xr
 
 from nirx.core.errors import NirxError, Remedy, check_choice
 from nirx.core.records import frozen
-from nirx.core.results import Result, Summary
+from nirx.core.results import BAD, GOOD, Result, Summary, Verdict
 from nirx.core.rows import Rows
 from nirx.core.targets import TargetLike, comparable
 from nirx.models.each_target import other_ways
@@ -19,7 +19,7 @@ from nirx.models.fitted import Fitted
 from nirx.models.residuals import Pairs
 from nirx.models.transferred import limits_for
 from nirx.validation import classes, values
-from nirx.validation.row import Check, verdict
+from nirx.validation.row import SHARE, Check, in_unit, verdict
 
 LEAST_SPECIMENS = 20
 USUAL_FLAGGED = 0.1
@@ -31,7 +31,7 @@ type LabError = float | dict[str, float | None] | None
 
 @frozen
 class Validation(Result):
-    """`table` has a row for each check: its value, its limit, whether it passed, and what that means.
+    """`table` has a row for each check: its value and its limit in one `unit`, whether it passed, and what that means.
 
     `iso_limit` is the limit by the formula of ISO 12099, where there is one. It decides nothing.
     """
@@ -50,29 +50,46 @@ class Validation(Result):
         """A copy of `table`."""
         return self.table.copy()
 
+    @property
+    def verdict(self) -> str:
+        """The result in a sentence."""
+        return verdict_on(self.table).words
+
     def summary(self) -> Summary:
-        failed = int((~self.table["passed"]).sum())
-        facts = {
-            "result": f"{failed} of {len(self.table)} checks need attention"
-            if failed
-            else "every check passed"
+        """With the checks' bias, SEP and slope, and not the evaluation's as well."""
+        evaluation = self.evaluation
+        facts: dict[str, object] = {"test set": evaluation.counted}
+        facts |= {
+            name: figures for name, figures in zip(evaluation.target.names, evaluation.headlines("RMSEP"))
         }
-        note = (
-            f"Together, the tests raise a false alarm for about {100 * self.alpha:g}% of sound calibrations."
-        )
-        iso = self.table["iso_limit"]
-        if iso.notna().any():
-            note += " The limits of ISO 12099 (iso_limit) take each test alone, and decide nothing here."
-            table = self.table.assign(iso_limit=iso.astype(object).where(iso.notna(), ""))
-        else:
-            table = self.table.drop(columns="iso_limit")
-        return Summary(
-            f"Validation for {self.evaluation.target}",
-            facts,
-            table,
-            (note, *self.notes, *self.evaluation.notes),
-            most_rows=None,
-        )
+        notes = (false_alarms(self.alpha), *self.notes, *evaluation.notes)
+        title = f"Validation for {evaluation.target}"
+        return Summary(title, facts, readable(self.table), notes, None, verdict_on(self.table))
+
+
+def false_alarms(alpha: float) -> str:
+    return f"Together, the tests raise a false alarm for about {100 * alpha:g}% of sound calibrations."
+
+
+def verdict_on(table: pd.DataFrame) -> Verdict:
+    failed = table.index[~table["passed"]]
+    if not len(failed):
+        return Verdict(f"Passed: all {len(table)} checks.", GOOD)
+    names = [name if isinstance(name, str) else f"{name[1]} for {name[0]}" for name in failed]
+    return Verdict(f"FAILED {len(failed)} of {len(table)} checks: {', '.join(names)}.", BAD)
+
+
+def readable(table: pd.DataFrame, iso: bool = False) -> pd.DataFrame:
+    """For people: each value beside the values that pass."""
+    columns = {
+        "result": np.where(table["passed"], "passed", "FAILED"),
+        "found": [in_unit(value, unit) for value, unit in zip(table["value"], table["unit"])],
+        "allowed": table["allowed"],
+    }
+    if iso and table["iso_limit"].notna().any():
+        limits = zip(table["iso_limit"], table["unit"])
+        columns["ISO 12099"] = ["" if np.isnan(limit) else in_unit(limit, unit) for limit, unit in limits]
+    return pd.DataFrame(columns | {"meaning": table["verdict"]}, table.index)
 
 
 def validate(
@@ -139,13 +156,17 @@ def kept_errors(model: Fitted, test: xr.DataArray, target: TargetLike | None) ->
 
 def enough(n: int) -> Check:
     few = f"Fewer than {LEAST_SPECIMENS} specimens: the other checks can miss a fault."
-    return verdict("specimens", n, LEAST_SPECIMENS, n >= LEAST_SPECIMENS, "Enough specimens.", few)
+    return verdict(
+        "specimens", n, "at least ", LEAST_SPECIMENS, n >= LEAST_SPECIMENS, "Enough specimens.", few
+    )
 
 
 def independence(evaluation: Evaluation) -> Check:
     known = evaluation.n_overlapping
     seen = "The model learned from some of these specimens. Validate on others."
-    return verdict("independence", known, 0, not known, "The specimens are new to the model.", seen)
+    return verdict(
+        "independence", known, "at most ", 0, not known, "The specimens are new to the model.", seen
+    )
 
 
 def spectral_outliers(model: Fitted, evaluation: Evaluation, alpha: float) -> Check:
@@ -164,8 +185,10 @@ def spectral_outliers(model: Fitted, evaluation: Evaluation, alpha: float) -> Ch
     return verdict(
         "spectral outliers",
         flagged,
+        "at most ",
         limit,
         flagged <= limit,
         "The spectra resemble the calibration's.",
         unlike,
+        unit=SHARE,
     )

@@ -13,7 +13,7 @@ from nirx.models.evaluating import cross_validation
 from nirx.models.evaluation import Evaluation
 from nirx.models.fitted import Fitted
 from nirx.numerics.arrays import Array
-from nirx.validation.row import Check, verdict
+from nirx.validation.row import SHARE, Check, verdict
 
 N_TESTS = 1  # a sound model fails "better than guessing" for want of specimens, not by chance
 N_DRAWS = 9999
@@ -55,7 +55,13 @@ def checks(model: Fitted, evaluation: Evaluation, each: float, alpha: float) -> 
     absent, n_classes = model.target.classes[test.n[:-1] == 0], len(model.target.classes)
     lacking = f"The test has no specimen of {listing(absent)}."
     yield verdict(
-        "classes", n_classes - len(absent), n_classes, not len(absent), "Every class is tested.", lacking
+        "classes",
+        n_classes - len(absent),
+        "all ",
+        n_classes,
+        not len(absent),
+        "Every class is tested.",
+        lacking,
     )
 
 
@@ -65,7 +71,9 @@ def beats_guessing(test: Tally, alpha: float) -> Check:
     found, limit = test.right.mean(), np.quantile(guessed.mean(axis=1), 1 - alpha, method="higher")
     good = "Averaged over the classes, the accuracy is better than guessing."
     bad = "Averaged over the classes, the accuracy is not shown to beat guessing."
-    return verdict("better than guessing", found, limit, found > limit + ROUNDING, good, bad)
+    return verdict(
+        "better than guessing", found, "above ", limit, found > limit + ROUNDING, good, bad, unit=SHARE
+    )
 
 
 def as_promised(test: Tally, own: Tally, alpha: float) -> Check:
@@ -74,7 +82,7 @@ def as_promised(test: Tally, own: Tally, alpha: float) -> Check:
     rates = random.beta(own.n * own.right + 0.5, own.n * (1 - own.right) + 0.5, (N_DRAWS, len(own.n)))
     drawn = random.binomial(test.n, rates) / test.n
     found, limit = test.right.mean(), np.quantile(drawn.mean(axis=1), alpha, method="lower")
-    promise = f"the {own.right.mean():.3g} that cross-validation promised"
+    promise = f"the {own.right.mean():.1%} that cross-validation promised"
     good = f"Averaged over the classes, the accuracy is in line with {promise}."
     bad = f"Averaged over the classes, the accuracy is below {promise}."
-    return verdict("accuracy", found, limit, found >= limit - ROUNDING, good, bad)
+    return verdict("accuracy", found, "at least ", limit, found >= limit - ROUNDING, good, bad, unit=SHARE)

@@ -10,13 +10,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from nirx.core.errors import listing
+from nirx.core.units import amount
 from nirx.models.evaluation import Evaluation
 from nirx.models.fitted import Fitted
 from nirx.models.limits import Limits
 from nirx.models.residuals import Pairs, freedom, level_setters
 from nirx.numerics.arrays import Array
 from nirx.numerics.statistics import MAD_TO_SD, Estimate, rms, tail_weight
-from nirx.validation.row import Check, verdict
+from nirx.validation.row import SHARE, Check, verdict
 
 N_TESTS = 4  # bias, SEP, slope and residual outliers
 LEAST_COVERED = 0.6  # of the calibration's central 90%
@@ -33,24 +34,34 @@ def checks(
 ) -> Iterator[Check]:
     test, own = Pairs.of(model, evaluation, column), Pairs.promised(model, limits, column)
     plain = Pairs.held_out(model, column, model.held_out)
-    setters = level_setters(limits, own, column)
-    yield bias(test, own, setters, each, alpha)
-    yield (found := scatter(test, own, plain, freedom(model, own, column), each, alpha))
+    setters, unit = level_setters(limits, own, column), model.target.unit(model.target.names[column])
+    yield bias(test, own, setters, each, alpha, unit)
+    yield (found := scatter(test, own, plain, freedom(model, own, column), each, alpha, unit))
     yield slope(test, own, setters, each, alpha)
-    yield residual_outliers(test, own, evaluation.predictions["sample"].values[test.rows], each)
-    yield range_check(test.reference, own.reference)
+    yield residual_outliers(test, own, evaluation.predictions["sample"].values[test.rows], each, unit)
+    yield range_check(test.reference, own.reference, unit)
     if lab_error is not None:
-        yield laboratory_error(found.value, lab_error)
+        yield laboratory_error(found.value, lab_error, unit)
 
 
-def bias(test: Pairs, own: Pairs, setters: int, each: float, alpha: float) -> Check:
+def bias(test: Pairs, own: Pairs, setters: int, each: float, alpha: float, unit: str) -> Check:
     """A model whose level was set by m specimens has a bias of its own, of about SEP / √m."""
-    found = test.bias
+    found = Estimate.mean_of_groups(test.residual, test.specimens)
     limit = found.blurred(as_if(own.bias, own.n, setters)).limit(each)
     side = "low" if found.value > 0 else "high"
-    biased = f"Predictions are too {side} by {abs(found.value):.3g}. Adjusting the model corrects that."
+    biased = f"Predictions are too {side} by {amount(abs(found.value), unit, 3)}. Adjusting the model corrects that."
     passed = abs(found.value) <= limit
-    return verdict("bias", found.value, limit, passed, "No significant bias.", biased, found.limit(alpha))
+    return verdict(
+        "bias",
+        found.value,
+        "within ±",
+        limit,
+        passed,
+        "No significant bias.",
+        biased,
+        found.limit(alpha),
+        unit,
+    )
 
 
 def slope(test: Pairs, own: Pairs, setters: int, each: float, alpha: float) -> Check:
@@ -62,7 +73,10 @@ def slope(test: Pairs, own: Pairs, setters: int, each: float, alpha: float) -> C
     )
     tilted = "Reference on predicted has a slope other than 1, so the error depends on the level."
     passed = abs(found.value - 1) <= limit
-    return verdict("slope", found.value, limit, passed, "The slope is 1 within the limit.", tilted, iso)
+    side = np.copysign(1, found.value - 1)  # the limits are those on the side of the value
+    level = "Reference on predicted has a slope of 1, within chance."
+    check = verdict("slope", found.value, "", 1 + side * limit, passed, level, tilted, 1 + side * iso)
+    return check._replace(allowed=f"{1 - limit:.4g} to {1 + limit:.4g}")
 
 
 def as_if(estimate: Estimate, n: int, other_n: int) -> Estimate:
@@ -70,7 +84,7 @@ def as_if(estimate: Estimate, n: int, other_n: int) -> Estimate:
     return estimate._replace(error=estimate.error * np.sqrt(n / other_n))
 
 
-def scatter(test: Pairs, own: Pairs, plain: Pairs, free: int, each: float, alpha: float) -> Check:
+def scatter(test: Pairs, own: Pairs, plain: Pairs, free: int, each: float, alpha: float, unit: str) -> Check:
     """An F test, with fewer degrees of freedom if the errors have heavy tails (Shoemaker, 2003)."""
     from scipy.special import fdtri
 
@@ -80,12 +94,20 @@ def scatter(test: Pairs, own: Pairs, plain: Pairs, free: int, each: float, alpha
     iso = rms(plain.residual) * np.sqrt(fdtri(test.n - 1, free, 1 - alpha))
     scattered = "The scatter is larger than the intervals promise. Refit the model with such specimens added."
     return verdict(
-        "SEP", sep, limit, sep <= limit, "The scatter is as the intervals promise.", scattered, iso
+        "SEP",
+        sep,
+        "at most ",
+        limit,
+        sep <= limit,
+        "The scatter is as the intervals promise.",
+        scattered,
+        iso,
+        unit,
     )
 
 
-def residual_outliers(test: Pairs, own: Pairs, names: Array, each: float) -> Check:
-    """The value is how many residuals lie beyond the limit, which is for a spectrum of typical leverage."""
+def residual_outliers(test: Pairs, own: Pairs, names: Array, each: float, unit: str) -> Check:
+    """The value is the largest residual, from their centre and as for a spectrum of typical leverage."""
     from scipy.special import stdtrit
 
     residual = (test.residual - np.median(test.residual)) * np.median(test.spread) / test.spread
@@ -97,25 +119,51 @@ def residual_outliers(test: Pairs, own: Pairs, names: Array, each: float) -> Che
     free = 4 + 3 / max(tails - 1, 1e-9)
     level = 1 - each / (2 * len(residual))
     limit = max(stdtrit(test.n - 1, level), stdtrit(free, level) * np.sqrt(1 - 2 / free)) * kept.std(ddof=1)
-    far = np.abs(residual - kept.mean()) > limit
+    far = (size := np.abs(residual - kept.mean())) > limit
     odd = f"Check the reference values and scans of {listing(names[far], most=4)}."
     iso = 3 * test.residual.std(ddof=1)
-    return verdict("residual outliers", far.sum(), limit, not far.any(), "No residual stands out.", odd, iso)
+    return verdict(
+        "residual outliers",
+        size.max(),
+        "at most ",
+        limit,
+        not far.any(),
+        "The largest residual does not stand out.",
+        odd,
+        iso,
+        unit,
+    )
 
 
-def range_check(reference: Array, calibrated: Array) -> Check:
+def range_check(reference: Array, calibrated: Array, unit: str) -> Check:
     low, high = np.quantile(calibrated, [0.05, 0.95])
     covered = max(min(reference.max(), high) - max(reference.min(), low), 0) / (high - low or 1)
     beyond = int(((reference < calibrated.min()) | (reference > calibrated.max())).sum())
-    spans = f"The test spans {reference.min():.4g} to {reference.max():.4g}"
+    spans = f"The test spans {reference.min():.4g} to {amount(reference.max(), unit)}"
     spans += f", with {beyond} of its spectra beyond the calibration" if beyond else ""
-    narrow = f"{spans}: too little of {calibrated.min():.4g} to {calibrated.max():.4g}."
-    return verdict("range", covered, LEAST_COVERED, covered >= LEAST_COVERED, f"{spans}.", narrow)
-
-
-def laboratory_error(sep: float, lab_error: float) -> Check:
-    own = np.sqrt(max(sep**2 - lab_error**2, 0))
-    share = f"SEP is {sep / lab_error:.1f} times the laboratory's error; the model's own share is {own:.3g}."
+    narrow = f"{spans}: too little of {calibrated.min():.4g} to {amount(calibrated.max(), unit)}."
     return verdict(
-        "laboratory error", sep, 2 * lab_error, sep <= 2 * lab_error, share, f"{share} It can improve."
+        "range",
+        covered,
+        "at least ",
+        LEAST_COVERED,
+        covered >= LEAST_COVERED,
+        f"{spans}.",
+        narrow,
+        unit=SHARE,
+    )
+
+
+def laboratory_error(sep: float, lab_error: float, unit: str) -> Check:
+    own = amount(np.sqrt(max(sep**2 - lab_error**2, 0)), unit, 3)
+    share = f"SEP is {sep / lab_error:.1f} times the laboratory's error; the model's own share is {own}."
+    return verdict(
+        "laboratory error",
+        sep,
+        "at most ",
+        2 * lab_error,
+        sep <= 2 * lab_error,
+        share,
+        f"{share} It can improve.",
+        unit=unit,
     )

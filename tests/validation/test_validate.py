@@ -12,7 +12,7 @@ def test_iso_limits_equal_the_formulas(model, measured):
     expected = {
         "bias": stats.t.ppf(0.975, 29) * sep / np.sqrt(30),
         "SEP": model.cv.rmsep * np.sqrt(stats.f.ppf(0.95, 29, 93)),
-        "slope": stats.t.ppf(0.975, 28) * line.stderr,
+        "slope": 1 + np.sign(line.slope - 1) * stats.t.ppf(0.975, 28) * line.stderr,
         "residual outliers": 3 * sep,
     }
     assert table["iso_limit"].dropna().to_dict() == pytest.approx(expected)

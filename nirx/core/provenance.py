@@ -1,0 +1,114 @@
+"""Where spectra came from and how their rows were chosen, in words for a report.
+
+It rides on the `sample` coordinate with the rows' metadata as last seen. So what was done with xarray in between,
+such as taking a subset or changing a value, is found by comparing.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from nirx.core.errors import counted, listing
+from nirx.core.history import exclusions
+from nirx.core.records import Rider, record
+from nirx.core.rows import Rows
+from nirx.core.samples import MOST_CLASSES, is_missing
+from nirx.numerics.arrays import Array
+
+PROVENANCE = "nirx_provenance"
+MOST_IDS = 200  # in one entry
+
+type Entries = tuple[tuple[str, str], ...]
+
+
+@record("provenance")
+class Provenance:
+    files: Entries = ()  # the name and the SHA-256 of each
+    events: Entries = ()  # a heading and a sentence
+    pattern: str | None = None  # that tells the replicates from their names
+
+    def then(self, heading: str, sentence: str) -> Provenance:
+        return replace(self, events=(*self.events, (heading, sentence)))
+
+    def joined(self, other: Provenance) -> Provenance:
+        """What both have is listed once."""
+        files, events = (
+            tuple(dict.fromkeys(both)) for both in (self.files + other.files, self.events + other.events)
+        )
+        return Provenance(files, events, self.pattern or other.pattern)
+
+
+@dataclass(frozen=True, eq=False)
+class Seen(Rider):
+    provenance: Provenance
+    columns: dict[str, Array]
+
+
+def is_table(spectra: xr.DataArray) -> bool:
+    return spectra.ndim == 2 and "sample" in spectra.dims and "sample" in spectra.coords
+
+
+def with_provenance(spectra: xr.DataArray, provenance: Provenance) -> xr.DataArray:
+    """For spectra that have just been made."""
+    if is_table(spectra):
+        labels = spectra.coords.variables["sample"]
+        columns = {
+            str(name): v.values.copy()
+            for name, v in spectra.coords.variables.items()
+            if v.dims == ("sample",)
+        }
+        labels.encoding = labels.encoding | {PROVENANCE: Seen(provenance, columns)}
+    return spectra
+
+
+def last_seen(spectra: xr.DataArray) -> Seen | None:
+    return spectra.coords.variables["sample"].encoding.get(PROVENANCE) if is_table(spectra) else None
+
+
+def provenance_of(spectra: xr.DataArray) -> Provenance:
+    """Up to the present."""
+    if (seen := last_seen(spectra)) is None:
+        return Provenance()
+    provenance, then, now = seen.provenance, seen.columns, Rows(spectra).columns()
+    before, places = pd.Index(then["sample"]), np.arange(len(then["sample"]))
+    if not np.array_equal(now["sample"], then["sample"]):
+        if not before.is_unique:
+            return provenance
+        places = before.get_indexer(now["sample"])
+        excluded = before.astype(str).isin([label for label, _ in exclusions(spectra)])
+        if len(gone := np.setdiff1d(np.flatnonzero(~excluded), places)):
+            provenance = provenance.then("Subset", subset(then, places[places >= 0], gone))
+    if (unknown := places < 0).any():
+        others = f"{counted(unknown.sum(), 'spectrum')} came from elsewhere or got other ids"
+        provenance = provenance.then(
+            "Other spectra", f"{others}: {listing(now['sample'][unknown], MOST_IDS)}."
+        )
+    for name, column in now.items():
+        if name in then and len(changed := differing(then[name][places], column, ~unknown)):
+            words = f"{name!r} was changed after reading, for {listing(now['sample'][changed], MOST_IDS)}."
+            provenance = provenance.then("Changed values", words)
+    return provenance
+
+
+def subset(columns: dict[str, Array], kept: Array, gone: Array) -> str:
+    """By a column whose values part the two, such as the instrument; or else by the ids."""
+    words = f"{len(kept)} of {len(kept) + len(gone)} spectra were taken"
+    for name, column in columns.items():
+        levels = pd.unique(column[kept])
+        is_label = name not in ("sample", "specimen", "file") and 0 < len(levels) <= min(
+            MOST_CLASSES, len(kept) / 2
+        )
+        if is_label and not pd.Index(column[gone]).isin(levels).any():
+            return f"{words}: those whose {name} is {listing(levels, MOST_CLASSES)}."
+    return f"{words}, without {listing(columns['sample'][gone], MOST_IDS)}."
+
+
+def differing(then: Array, now: Array, among: Array) -> Array:
+    """The rows whose number is another, or is gone."""
+    if then.dtype.kind not in "fiu" or now.dtype.kind not in "fiu":
+        return np.empty(0, int)
+    return np.flatnonzero(among & ~is_missing(then) & ~np.isclose(then, now, rtol=1e-6, atol=0))
