@@ -12,6 +12,7 @@ from nirx.core.spectra import spectra
 from nirx.io import read
 from nirx.io.concat import concat
 from nirx.io.saved import load_model
+from nirx.laboratory.product import Product
 from nirx.models.verdicts import max_r2, williams
 from nirx.recipe import Recipe
 from nirx.sampling.folds import KFold, LeaveOneOut, MonteCarlo, VenetianBlinds
@@ -36,6 +37,7 @@ __all__ = [
     "MonteCarlo",
     "NirxError",
     "NirxWarning",
+    "Product",
     "Recipe",
     "Remedy",
     "VenetianBlinds",

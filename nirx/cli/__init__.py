@@ -25,7 +25,7 @@ def parser() -> argparse.ArgumentParser:
     commands = top.add_subparsers(required=True, metavar="command")
 
     command = commands.add_parser("predict", help="predict files of spectra", epilog=EXIT_CODES)
-    command.add_argument("model", help="a saved model")
+    command.add_argument("model", help="a saved model or product")
     command.add_argument(
         "paths", nargs="+", help="any more models, then files, folders, zip archives or globs of spectra"
     )
@@ -33,6 +33,7 @@ def parser() -> argparse.ArgumentParser:
         "-o", "--output", type=Path, help="a .csv, .tsv or .xlsx file; by default the results are printed"
     )
     command.add_argument("--append", action="store_true", help="add to the results that the file holds")
+    command.add_argument("--report", type=Path, help="with a product, an .html file for the batch report")
     command.add_argument("--resample", action="store_true", help="put other grids on that of the model")
     command.add_argument("--to-absorbance", action="store_true", help="convert reflectance or transmittance")
     add = command.add_argument_group("what a file may leave open").add_argument

@@ -1,8 +1,9 @@
-"""`nirx predict`: a row of results for each scan, model and target. A bad scan does not stop the rest."""
+"""`nirx predict`: a row for each scan, model and target; with a product, for each specimen."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -14,12 +15,9 @@ import xarray as xr
 
 import nirx
 from nirx.cli import results
-from nirx.cli.wording import in_words
-from nirx.core.axes import Axis
+from nirx.cli.wording import in_words, wording
 from nirx.core.errors import Remedy
-from nirx.io.archives import Archives
-from nirx.io.content import codec_name
-from nirx.io.paths import found
+from nirx.laboratory.files import despite_faults, prepared, read_each
 from nirx.models.model import Model
 
 type Row = dict[str, Any]
@@ -30,29 +28,24 @@ def predict(
     paths: list[str],
     output: Path | None,
     append: bool,
+    report: Path | None,
     resample: bool,
     to_absorbance: bool,
     **reading: Any,
 ) -> int:
     """`reading` holds arguments of `nirx.read`."""
     models, paths = load_models(model, paths)
-    if output is not None:
-        results.check_output(output := output.expanduser(), append)
-    elif append:
+    if output is None and append:
         raise nirx.NirxError("--append needs a file to append to.", Remedy("Name it", argument="output"))
-    own = {Path(name).expanduser().resolve() for name in (*models, output or "")}
-    rows: list[Row] = []
-    encoding = codec_name(reading["encoding"])
-    for path in paths:
-        with Archives(encoding) as archives:
-            try:
-                files = [file for file in found(path, archives) if file.resolve() not in own]
-            except nirx.NirxError as error:
-                files, rows = [], [*rows, failure(archives.shown(in_words(error))) | {"file": path}]
-            for file in files:
-                for row in rows_of_file(archives.on_disk(file), models, reading, resample, to_absorbance):
-                    message = row["message"] and archives.shown(row["message"])
-                    rows.append(row | {"file": str(file), "message": message})
+    output = output and output.expanduser()
+    if isinstance(product := models[model], nirx.Product):
+        given = {name: value for name, value in reading.items() if value is not None}
+        return predict_batch(product, paths, output, append, report, resample, to_absorbance, given)
+    if report is not None:
+        raise nirx.NirxError("A batch report needs a product. Make one of the models, and give that.")
+    if output is not None:
+        results.check_output(output, append)
+    rows = list(rows_of_files(models, paths, reading, resample, to_absorbance))
     if not rows:
         raise nirx.NirxError(f"There are no files of spectra in {', '.join(paths)}. Check the path.")
     now = datetime.now().astimezone().isoformat(timespec="seconds")
@@ -72,7 +65,33 @@ def predict(
     return int(len(failed) > 0)
 
 
-def load_models(first: str, paths: list[str]) -> tuple[dict[str, Model], list[str]]:
+def predict_batch(
+    product: nirx.Product,
+    paths: list[str],
+    output: Path | None,
+    append: bool,
+    report: Path | None,
+    resample: bool,
+    to_absorbance: bool,
+    reading: dict[str, Any],
+) -> int:
+    """One wide row for each specimen."""
+    batch = product.batch(paths, resample, to_absorbance, wording=wording, **reading)
+    if output is not None:
+        results.check_output(output, append, list(batch.table.columns))
+    if report is not None:  # first, so that exit code 2 means that no rows were added
+        batch.report(report)
+    if output is None:
+        print(replace(batch.summary(), most_rows=None).text())
+    else:
+        results.save(batch.table, output, append)
+        for line in dict.fromkeys([*filter(None, batch.scans.errors), *batch.notes]):
+            print(line, file=sys.stderr)
+        print(f"Wrote {output}. {batch.verdict}")
+    return int(batch.n_failed > 0)
+
+
+def load_models(first: str, paths: list[str]) -> tuple[dict[str, Any], list[str]]:
     """The models at the start of the arguments, and the rest. Spectra can be netCDF files too."""
     models = {first: nirx.load_model(first)}
     with suppress(nirx.NirxError):  # what does not load counts as a scan, and gets its own row
@@ -80,63 +99,42 @@ def load_models(first: str, paths: list[str]) -> tuple[dict[str, Model], list[st
             models[paths[0]] = nirx.load_model(paths[0])
             paths = paths[1:]
     for name, model in models.items():
-        if not hasattr(model, "predict") or not model.targets:
+        if isinstance(model, nirx.Product):
+            if len(models) > 1:
+                raise nirx.NirxError(f"{name} is a product, which has a table of its own. Give it alone.")
+        elif not hasattr(model, "predict") or not model.targets:
             raise nirx.NirxError(
                 f"{name} predicts no value or class. Give a calibration, not a PCA or a transfer."
             )
     return models, paths
 
 
-def failure(error: Exception | str) -> Row:
-    return {"status": "error", "message": in_words(error)}
-
-
-def rows_of_file(
-    file: Path, models: dict[str, Model], reading: dict[str, Any], resample: bool, to_absorbance: bool
+def rows_of_files(
+    models: dict[str, Model], paths: list[str], reading: dict[str, Any], resample: bool, to_absorbance: bool
 ) -> Iterator[Row]:
-    try:
-        spectra = nirx.read(file, resample=resample, **reading)
-    except nirx.NirxError as error:
-        if not results.holds_results(file):
-            yield failure(error)
-        return
-    if spectra.ndim > 1 and (spectra.ndim > 2 or "sample" not in spectra.dims):
-        yield failure("This is not a table of samples. Predict it in Python, with model.predict.")
-        return
-    spectra = spectra if spectra.ndim == 2 else spectra.expand_dims("sample")
-    for name, model in models.items():
-        for row in rows_despite_faults(spectra, partial(rows_of, model, resample, to_absorbance)):
-            yield row | {"model": name}
+    for file in read_each(paths, resample=resample, **reading):
+        if isinstance(file.content, nirx.NirxError):
+            yield {"file": file.name, "status": "error", "message": file.shown(in_words(file.content))}
+            continue
+        for name, model in models.items():
+            parts = despite_faults(file.content, partial(rows_of, model, resample, to_absorbance), failures)
+            for row in (row for part in parts for row in part):
+                yield row | {
+                    "file": file.name,
+                    "model": name,
+                    "message": row["message"] and file.shown(row["message"]),
+                }
 
 
-def rows_despite_faults(spectra: xr.DataArray, rows_for: Callable[[xr.DataArray], list[Row]]) -> list[Row]:
-    """If the spectra fail together, halve them until the faulty ones stand alone."""
-
-    def fails_alike(row: int, error: nirx.NirxError) -> bool:
-        try:
-            rows_for(spectra.isel(sample=[row]))
-        except nirx.NirxError as other:
-            return other.cause == error.cause
-        return False
-
-    try:
-        return rows_for(spectra)
-    except nirx.NirxError as error:
-        # A fault of one scan names that scan, so two that fail in the same words share the file's fault.
-        if (count := spectra.sizes["sample"]) == 1 or (fails_alike(-1, error) and fails_alike(0, error)):
-            return [failure(error) | {"sample": str(label)} for label in spectra["sample"].values]
-    halves = (spectra.isel(sample=half) for half in (slice(count // 2), slice(count // 2, None)))
-    return [row for half in halves for row in rows_despite_faults(half, rows_for)]
+def failures(spectra: xr.DataArray, error: nirx.NirxError) -> list[Row]:
+    return [
+        {"sample": str(label), "status": "error", "message": in_words(error)}
+        for label in spectra["sample"].values
+    ]
 
 
 def rows_of(model: Model, resample: bool, to_absorbance: bool, spectra: xr.DataArray) -> list[Row]:
-    if not len(spectra.nir.recipe):  # preprocessed spectra are past these steps
-        is_needed = spectra.attrs.get("signal") not in ("absorbance", model.axis.signal or "absorbance")
-        if to_absorbance and is_needed:
-            spectra = spectra.nir.to_absorbance()
-        if resample and Axis.of(spectra).find(model.axis) is None:
-            spectra = spectra.nir.resample(model)
-    predicted = model.predict(spectra)
+    predicted = model.predict(prepared(spectra, model, resample, to_absorbance))
     names = ["outlier", "t2", "q"] + (["lower", "upper", "out_of_range"] if model.classes is None else [])
     predicted = predicted.drop_vars(set(predicted.coords) - {*names, *predicted.dims})
     table = predicted.to_dataframe("predicted" if model.classes is None else "class").reset_index()

@@ -15,14 +15,6 @@ COLUMNS = [
 ]
 
 
-def holds_results(path: Path) -> bool:
-    try:
-        table_in(path, COLUMNS)
-    except NirxError:
-        return False
-    return True
-
-
 def has_content(path: Path) -> bool:
     return path.exists() and path.stat().st_size > 0
 
@@ -34,14 +26,20 @@ def has_remarks(table: pd.DataFrame) -> bool:
     return not (is_plain & predicted["status"].isin(["ok", "outlier", "out of range"])).all()
 
 
-def check_output(path: Path, append: bool) -> None:
+def check_output(path: Path, append: bool, columns: list[str] = COLUMNS) -> None:
     """Only results are added to, and only results that nobody has worked on are replaced."""
     if path.suffix.lower() not in TABLE_SUFFIXES:
         raise NirxError(f"Cannot write results as {path}: end the name in {', '.join(TABLE_SUFFIXES)}.")
     if not path.parent.is_dir():
         raise NirxError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
     if has_content(path):
-        table = table_in(path, COLUMNS)
+        table = table_in(path, columns)
+        if not append and columns != COLUMNS:  # a product's messages cannot be told from someone's remarks
+            raise NirxError(
+                f"{path} holds earlier results.",
+                Remedy("Add to it", argument="append"),
+                Remedy("Or delete it, or name another file", argument="output"),
+            )
         if not append and (table.has_additions() or has_remarks(read_table(path))):
             raise NirxError(
                 f"{path} was edited after nirx wrote it, and replacing it would lose that work.",
@@ -55,5 +53,7 @@ def save(rows: pd.DataFrame, path: Path, append: bool) -> None:
         if append and has_content(path):
             append_table(rows, path)
         else:
-            check_output(path, append)  # it may have changed while the scans were predicted
+            check_output(
+                path, append, list(rows.columns)
+            )  # it may have changed while the scans were predicted
             write_table(rows, path)

@@ -155,6 +155,9 @@ class SavedModel:
         changes = self.adjustment, self.transfer, self.log
         return Fitted(self.method, training, folds.splitter, fit, folds.nested, self.limits, *changes)
 
+    def opened(self) -> Any:
+        return model_of(checked(self.fitted(), self.probe))
+
 
 def save_model(model: Fitted, path: PathLike, spectra: bool) -> None:
     saved = SavedModel.of(model, spectra)
@@ -179,8 +182,9 @@ def save(thing: object, path: PathLike, try_it: bool = False) -> None:
 
 
 def load_model(path: PathLike) -> Any:
-    """Load a model or a transfer that `save` wrote, with this or any earlier release. It runs no code from the file.
+    """Load a model, a product or a transfer that `save` wrote, with this or any earlier release.
 
+    It runs no code from the file.
     A step or a method of your own must be registered first. See `nirx.extend.register`.
 
     Parameters
@@ -190,7 +194,7 @@ def load_model(path: PathLike) -> Any:
 
     Returns
     -------
-    Model or Transfer
+    Model, Product or Transfer
         As it was saved.
 
     Examples
@@ -233,4 +237,4 @@ def loaded(path: Path) -> Any:
         raise NirxError(
             f"It holds something that this nirx does not know ({error}). Upgrade nirx."
         ) from error
-    return model_of(checked(thing.fitted(), thing.probe)) if isinstance(thing, SavedModel) else thing
+    return thing.opened() if hasattr(thing, "opened") else thing

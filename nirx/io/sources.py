@@ -17,15 +17,17 @@ ON_DISK = "not computed: the file was left on disk"
 
 
 def checksums(files: list[Path], archives: Archives, is_lazy: bool = False) -> Entries:
-    """Under their names within the folder that holds them all. The rest of a path is nobody else's business."""
-    folders = {folder: folder.absolute() for folder in {file.parent for file in files}}
-    on_one_drive = len({folder.anchor for folder in folders.values()}) == 1
-    top = os.path.commonpath(list(folders.values())) if on_one_drive else None
-    places = {given: folder.relative_to(top or folder.anchor) for given, folder in folders.items()}
+    top = shared_folder([str(file) for file in files])
     return tuple(
-        ((places[file.parent] / file.name).as_posix(), ON_DISK if is_lazy else sha256(archives.on_disk(file)))
+        (str(file).removeprefix(top), ON_DISK if is_lazy else sha256(archives.on_disk(file)))
         for file in files
     )
+
+
+def shared_folder(paths: list[str]) -> str:
+    """What reports leave out of these paths: where a user keeps the files is nobody else's business."""
+    start = os.path.commonprefix(paths)  # noqa: RUF071 - it is cut back to a separator
+    return start[: start.rfind(os.sep) + 1]
 
 
 def sha256(file: Path) -> str:

@@ -278,6 +278,8 @@ class Model(Facts):
     def report(self, path: PathLike, test: xr.DataArray | None = None, lab_error: LabError = None) -> None:
         """Write one .html file with the data, the recipe, the figures and, with `test`, its validation.
 
+        If `test` has no reference values at all, it is the batch report of those scans.
+
         Examples
         --------
         >>> import nirx

@@ -12,6 +12,7 @@ from holoviews.core import Dimensioned
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, check_choice, listing
 from nirx.core.results import SIMULATED, Result
+from nirx.laboratory.product import Product, definition_of
 from nirx.models.model import Model, inside
 from nirx.models.training import Origin, Training
 from nirx.plots import display
@@ -108,6 +109,8 @@ def is_simulated(thing: object) -> bool:
             return "simulated" in thing.attrs
         case Model():
             return inside(thing).training.origin.simulated
+        case Product():
+            return is_simulated(definition_of(thing).all_models)
         case str():
             return thing == SIMULATED
         case tuple() | list():

@@ -99,8 +99,7 @@ def validate(
         raise NirxError(
             "Validation compares with the cross-validated error, and this model has none.", KEEP_FOLDS
         )
-    if not (isinstance(alpha, Real) and 0 < alpha < 0.5):
-        raise NirxError(f"alpha is a false-alarm rate, such as 0.05, not {alpha!r}.")
+    check_alpha(alpha)
     names = model.target.names
     given = (
         lab_error
@@ -139,6 +138,11 @@ def validate(
         f"The laboratory's error for {n!r}, {kept[n]:.3g}, came with the reference values." for n in kept
     )
     return Validation(evaluation, table, alpha, tuple(notes))
+
+
+def check_alpha(alpha: float) -> None:
+    if not (isinstance(alpha, Real) and 0 < alpha < 0.5):
+        raise NirxError(f"alpha is a false-alarm rate, such as 0.05, not {alpha!r}.")
 
 
 def kept_errors(model: Fitted, test: xr.DataArray, target: TargetLike | None) -> dict[str, float]:

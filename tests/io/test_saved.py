@@ -227,7 +227,9 @@ def test_a_released_model_can_be_refitted_and_reported(path, tmp_path, monkeypat
     if not hasattr(model, "refit"):
         assert nirx.load_model(path.with_name("pls.model.nc")).with_transfer(model).log
         return
-    monkeypatch.setattr("nirx.plots.reports.small_png", lambda plot, dpi: b"")  # drawing is tested elsewhere
+    monkeypatch.setattr(
+        "nirx.plots.reports.page.small_png", lambda plot, dpi: b""
+    )  # drawing is tested elsewhere
     model.report(tmp_path / "report.html")
     assert model.title in (page := (tmp_path / "report.html").read_text()) and "<img" in page
     new = new.assign_coords(grade=("sample", ["l", "m", "h", "l"]), batch=("sample", [0, 1, 2, 3]))

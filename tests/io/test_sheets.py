@@ -122,7 +122,7 @@ def test_the_pooled_sd_reaches_validation_through_every_door(meat, tmp_path, mon
     assert limit(test.drop_vars("fat_lab_error")) == pytest.approx(2 * pooled)  # the calibration's
     assert limit(test.assign_coords(fat_lab_error=2.0)) == 4 and limit(test, 0.5) == 1
     assert limit(test, {"fat": None}) is None and limit(test, target=test.fat.values) is None
-    monkeypatch.setattr("nirx.plots.reports.picture", lambda *_: "")
+    monkeypatch.setattr("nirx.plots.reports.page.picture", lambda *_: "")
     model.report(tmp_path / "report.html", test)
     assert f"{pooled:.3g}, came with the reference values" in (tmp_path / "report.html").read_text()
 

@@ -1,0 +1,1 @@
+"""The laboratory's day: products of several analytes, and batches of routine scans."""

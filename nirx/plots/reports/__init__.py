@@ -1,0 +1,1 @@
+"""Reports: single HTML files that need no network, run no script, and print on A4."""
