@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 20
 SIMULATED = "The spectra are simulated."
+BESIDE = " · "  # between a value and its status, in one cell
 GOOD, DOUBTFUL, BAD = "#00693e", "#8a5a00", "#b3261e"
 # The words of a verdict or a status, and their colours. The words alone say it too, as on a grey print.
 TONES = {
@@ -35,14 +36,21 @@ def table_html(frame: pd.DataFrame, most_rows: int | None = None, index: bool = 
     """All text is escaped, and verdicts and statuses stand out."""
 
     def marked(cell: re.Match[str]) -> str:
-        color = TONES[cell[1]]
-        look = f"color:{color}" if color == GOOD else f"color:white;background:{color};font-weight:bold"
-        return f'<td><span style="{look};padding:1px 5px;border-radius:3px;white-space:nowrap">{cell[1]}</span></td>'
+        value, word, color = cell[1], cell[2], TONES[cell[2]]
+        look = (
+            f"color:{color}"
+            if color == GOOD
+            else f"color:white;background:{color};font-weight:bold;padding:1px 5px"
+        )
+        above = f"{value}<br>" if value else ""
+        return (
+            f'<td style="white-space:nowrap">{above}<span style="{look};border-radius:3px">{word}</span></td>'
+        )
 
     plain = frame.to_html(
         float_format=show, max_rows=most_rows, index=index, border=0, na_rep="", justify="left"
     )
-    return re.sub(f"<td>({'|'.join(TONES)})</td>", marked, plain)
+    return re.sub(f"<td>(?:([^<]*){BESIDE})?({'|'.join(TONES)})</td>", marked, plain)
 
 
 class Verdict(NamedTuple):

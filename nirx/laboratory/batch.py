@@ -15,7 +15,7 @@ from nirx.core.errors import Remedy, counted
 from nirx.core.files import PathLike
 from nirx.core.provenance import Entries
 from nirx.core.records import frozen
-from nirx.core.results import BAD, DOUBTFUL, GOOD, Result, Summary, Verdict, simulation_attrs
+from nirx.core.results import BAD, BESIDE, DOUBTFUL, GOOD, Result, Summary, Verdict, simulation_attrs
 from nirx.io import write_table
 from nirx.laboratory.definition import Definition
 from nirx.laboratory.scans import Scans
@@ -85,9 +85,12 @@ class Batch(Result):
         shown = table[[name for name in ("status", "scans", "identity") if name in table]].copy()
         for analyte in self.product.analytes:
             value, lower, upper = (found[analyte.name + suffix].values for suffix in ("", "_lower", "_upper"))
-            shown[analyte.label] = list(map(with_interval, value, lower, upper))
-            if len(self.product.analytes) > 1:
-                shown[f"{analyte.name} status"] = table[f"{analyte.name} status"]
+            # Among several analytes, the one that is the matter says so.
+            status = found[f"{analyte.name}_status"].values
+            is_said = np.isin(status, STATUSES[INSIDE + 1 :]) & (len(self.product.analytes) > 1)
+            shown[analyte.label] = np.array(list(map(with_interval, value, lower, upper))) + np.where(
+                is_said, BESIDE + status, ""
+            )
         return shown.assign(message=found["message"].values) if found["message"].astype(bool).any() else shown
 
     @property

@@ -61,7 +61,8 @@ def run(
     def short(texts: Any) -> list[str]:
         return [text.replace(top, "") if len(top) > 1 else text for text in texts]
 
-    scans = replace(scans, files=np.array(short(scans.files)), errors=np.array(short(scans.errors), object))
+    errors, causes = (np.array(short(texts), object) for texts in (scans.errors, scans.causes))
+    scans = replace(scans, files=np.array(short(scans.files)), errors=errors, causes=causes)
     scans = replace(scans, scope=np.full(len(scans.scope), "")) if same_ids else scans
     files = tuple((name.removeprefix(top), checksum) for name, checksum in checksums)
     notes = tuple(dict.fromkeys([*about, *short(one.worded(wording) for one in said)]))
@@ -73,7 +74,9 @@ def run(
 def scans_in(file: File, product: Definition, prepare: Prepare, wording: Wording) -> list[Scans]:
     def failed(spectra: xr.DataArray | None, error: NirxError) -> Scans:
         columns = {"sample": np.array([Path(file.name).stem])} if spectra is None else Rows(spectra).columns()
-        return Scans.failed(product, columns, file.name, file.shown(error.worded(wording)))
+        return Scans.failed(
+            product, columns, file.name, file.shown(error.worded(wording)), file.shown(error.cause)
+        )
 
     if isinstance(file.content, NirxError):
         return [failed(None, file.content)]

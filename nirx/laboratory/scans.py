@@ -42,6 +42,7 @@ class Scans:
     outlier: Array
     identity: Array  # the class, or ""
     errors: Array  # why it has no result, or ""
+    causes: Array  # the same without the remedies, which depend on the interface
 
     @classmethod
     def of(
@@ -66,23 +67,18 @@ class Scans:
                 found["outlier"] & identity.method.discriminates, NONE, found["predicted"].astype(str)
             )
         predicted, lower, upper, outlier = numbers
-        return cls(
-            *named(rows.columns(), product.pattern, file), predicted, lower, upper, outlier, classes, blank
-        )
+        labels, specimens, scope, files = named(rows.columns(), product.pattern, file)
+        return cls(labels, specimens, scope, files, predicted, lower, upper, outlier, classes, blank, blank)
 
     @classmethod
-    def failed(cls, product: Definition, columns: dict[str, Array], file: str, error: str) -> Scans:
+    def failed(
+        cls, product: Definition, columns: dict[str, Array], file: str, error: str, cause: str
+    ) -> Scans:
         n = len(columns["sample"])
+        errors, causes = np.full(n, error, object), np.full(n, cause, object)
         none = np.full((n, len(product.analytes)), np.nan)
-        return cls(
-            *named(columns, product.pattern, file),
-            none,
-            none,
-            none,
-            none,
-            np.full(n, ""),
-            np.full(n, error, object),
-        )
+        labels, specimens, scope, files = named(columns, product.pattern, file)
+        return cls(labels, specimens, scope, files, none, none, none, none, np.full(n, ""), errors, causes)
 
     @classmethod
     def join(cls, parts: Sequence[Scans]) -> Scans:

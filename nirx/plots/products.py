@@ -54,14 +54,26 @@ def against_specification(result: Batch, analyte: Analyte) -> Chart:
         found[analyte.name + end].values for end in ("", "_lower", "_upper", "_status")
     )
     x = np.arange(len(y), dtype=float)
-    layers = [marks.segments(x, lower, x, upper)]
+    # One absurd value must not flatten the rest, so it is drawn at the edge.
+    assert analyte.model.limits.range is not None
+    low, high = analyte.model.limits.range[:, analyte.column]
+    shown, *ends = (
+        np.clip(values, 1.5 * low - high / 2, 1.5 * high - low / 2) for values in (y, lower, upper)
+    )
+    layers = [marks.segments(x, ends[0], x, ends[1])]
     for name, (color, marker) in LOOKS.items():
         if (own := status == name).any():
-            notes = {"specimen": names[own], "status": status[own], "lower": lower[own], "upper": upper[own]}
+            notes = {
+                "specimen": names[own],
+                "status": status[own],
+                analyte.label: y[own],
+                "lower": lower[own],
+                "upper": upper[own],
+            }
             layers += marks.points(
-                x[own], y[own], ("", analyte.label), notes, color=color, label="" if marker else name
+                x[own], shown[own], ("", ""), notes, color=color, label="" if marker else name
             )
-            layers += marks.rings(x[own], y[own], name, marker, color) if marker else []
+            layers += marks.rings(x[own], shown[own], name, marker, color) if marker else []
     layers += [marks.rule(end, color=BAD) for end in analyte.ends if end is not None]
     title = analyte.name + f": specification {analyte.specification}" * analyte.is_specified
     return Chart(title, "Specimen", analyte.label, layers, marks.ticks(names, most=12))

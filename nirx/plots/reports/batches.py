@@ -1,8 +1,7 @@
 """The report of a batch of scans that have no reference values."""
 
 from collections.abc import Iterator
-
-import pandas as pd
+from dataclasses import replace
 
 from nirx.core.files import PathLike
 from nirx.core.words import plain
@@ -13,6 +12,7 @@ from nirx.models.model import inside
 from nirx.plots.products import against_specification
 from nirx.plots.reports import page
 
+MOST_ACROSS = 4  # analytes on a page
 MEANINGS = {
     "in specification": "The whole 95% interval lies within the limits.",
     "out of specification": "The whole 95% interval lies outside them.",
@@ -25,6 +25,7 @@ MEANINGS = {
 
 def batch_report(batch: Batch, path: PathLike) -> None:
     page.check_path(path)
+    batch = replace(batch, scans=replace(batch.scans, errors=batch.scans.causes))
     page.write(
         path, f"Batch report: {batch.product.title}" + " (simulated)" * batch.simulated, sections(batch)
     )
@@ -42,19 +43,22 @@ def sections(batch: Batch) -> Iterator[str]:
     yield page.heading("Results")
     yield page.paragraph("Each value is the mean of a specimen's scans, with its 95% interval in brackets.")
     results = shown.drop(columns="message", errors="ignore")
-    yield page.table(stacked(results, product) if len(product.analytes) > 3 else results, "small")
+    labels = [analyte.label for analyte in product.analytes]
+    for start in range(0, len(labels) or 1, MOST_ACROSS):
+        yield page.table(
+            results.drop(columns=labels[:start] + labels[start + MOST_ACROSS :]), "small results"
+        )
     if "message" in shown:
         yield page.heading("Remarks", 3)
         yield page.table(shown.loc[shown["message"] != "", ["message"]].rename(columns={"message": "remark"}))
     yield page.heading("What the statuses mean", 3)
-    yield page.facts(
-        {status: words for status, words in MEANINGS.items() if (results == status).any(axis=None)}
+    yield page.facts(MEANINGS)
+    yield page.paragraph(
+        "A specimen has the gravest status of its analytes. An analyte shows its own if it is in doubt or out."
     )
     if product.analytes and batch.n_failed < len(batch.scans.labels):
         yield page.heading("Figures")
-        sentence = (
-            "The {} of each specimen with its 95% interval. Any dashed lines are the specification's limits."
-        )
+        sentence = "The {} of each specimen with its 95% interval. Any dashed lines are the specification."
         charts = [(against_specification(batch, one), sentence.format(one.name)) for one in product.analytes]
         yield page.figures(charts, batch.simulated)
     yield from calibrations(product)
@@ -63,21 +67,11 @@ def sections(batch: Batch) -> Iterator[str]:
         yield page.files(batch.files)
 
 
-def stacked(results: pd.DataFrame, product: Definition) -> pd.DataFrame:
-    """Many analytes do not fit across a page, so each gets a row."""
-    parts = {
-        one.label: results[[one.label, f"{one.name} status"]].set_axis(["value", "status"], axis=1)
-        for one in product.analytes
-    }
-    rows = pd.concat(parts, names=["analyte"]).swaplevel().loc[results.index]
-    return rows.join(results.filter(["scans", "identity"]))
-
-
 def calibrations(product: Definition) -> Iterator[str]:
     yield page.heading("Calibrations")
     if product.analytes:
         table = analyte_table(product)
-        yield page.table(table.assign(preprocessing=table["preprocessing"].map(plain)))
+        yield page.table(table.assign(preprocessing=table["preprocessing"].map(plain)), "tight")
     for model in product.all_models:
         yield from (
             page.paragraph(f"{', '.join(model.targets)}, {plain(entry)}") for entry in inside(model).log

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import datetime
 
 import pandas as pd
@@ -13,6 +13,7 @@ from nirx.core.files import PathLike
 from nirx.core.records import frozen
 from nirx.core.results import DOUBTFUL, Verdict
 from nirx.core.samples import is_missing
+from nirx.core.units import with_unit
 from nirx.core.words import plain, plain_call
 from nirx.laboratory.product import Product, definition_of
 from nirx.laboratory.validation import IDENTITY, ProductValidation
@@ -22,9 +23,9 @@ from nirx.models.facts import suspects_at_hand
 from nirx.models.model import Model, inside
 from nirx.plots import evaluations, models
 from nirx.plots.charts import Chart
-from nirx.plots.dispatch import is_simulated
+from nirx.plots.dispatch import Drawing, is_simulated
 from nirx.plots.reports import data, page
-from nirx.plots.reports.sentences import CAPTIONS, key_figures
+from nirx.plots.reports.sentences import CAPTIONS, OF_A_PRODUCT, key_figures
 from nirx.validation.checks import LabError, Validation, readable, verdict_on
 
 ISO = "The column ISO 12099 has that standard's limit, which takes each test alone. It decides nothing here."
@@ -36,11 +37,19 @@ class Part:
 
     model: Model
     tested: Evaluation | None
-    validation: Validation | None
+    is_of_product: bool
+
+    @property
+    def names(self) -> dict[str, str]:
+        """What the report calls each target."""
+        is_identity = self.model.classes is not None and (
+            self.is_of_product or self.model.targets == (MEMBER,)
+        )
+        return {name: IDENTITY if is_identity else name for name in self.model.targets}
 
     @property
     def name(self) -> str:
-        return ", ".join(self.model.targets) or self.model.title
+        return ", ".join(self.names.values()) or self.model.title
 
     @property
     def held_out(self) -> Evaluation | None:
@@ -69,7 +78,7 @@ def report(
             "calibration. Give those, or leave it out."
         )
     validation = thing.validate(test, lab_error) if test is not None and can_validate else None
-    parts = [part_for(model, validation, test) for model in every]
+    parts = [Part(model, tested(model, validation, test), isinstance(thing, Product)) for model in every]
     title = definition_of(thing).title if isinstance(thing, Product) else thing.summary().title
     simulated = is_simulated([*every, test])
     body = [*opening(thing, title, parts, validation, test), *rest(parts, validation, test, simulated)]
@@ -85,15 +94,14 @@ def lacks_references(every: tuple[Model, ...], test: xr.DataArray) -> bool:
     return bool(names) and not has_any
 
 
-def part_for(
+def tested(
     model: Model, validation: Validation | ProductValidation | None, test: xr.DataArray | None
-) -> Part:
+) -> Evaluation | None:
     if isinstance(validation, ProductValidation):
-        own = validation.parts.get(model.targets[0] if model.classes is None else IDENTITY)
-        return Part(model, own.evaluation if own else None, own)
-    if validation is not None:
-        return Part(model, validation.evaluation, validation)
-    return Part(model, model.evaluate(test) if test is not None and model.targets else None, None)
+        validation = validation.parts.get(model.targets[0] if model.classes is None else IDENTITY)
+    elif validation is None and test is not None and model.targets:
+        return model.evaluate(test)
+    return None if validation is None else validation.evaluation
 
 
 def opening(
@@ -121,15 +129,16 @@ def opening(
         )
     yield page.facts(facts | (definition_of(thing).facts if isinstance(thing, Product) else {}))
     rows = [
-        (target, *figure)
+        (name, *figure)
         for part in parts
         if (evaluation := part.tested or (part.held_out if inside(part.model).scheme is not None else None))
-        for target in part.model.targets
+        for target, name in part.names.items()
         for figure in key_figures(evaluation, target)
     ]
     if rows:
         yield page.table(
-            pd.DataFrame(rows, columns=["analyte", "figure", "value", "meaning"]).set_index("analyte")
+            pd.DataFrame(rows, columns=["analyte", "figure", "value", "meaning"]).set_index("analyte"),
+            "tight",
         )
     if isinstance(thing, Product) and thing.analytes:
         yield page.table(thing.to_dataframe()[["specification", "calibrated", "method"]])
@@ -144,11 +153,19 @@ def rest(
     named = {part.name: part.model for part in parts}
     if validation is not None:
         yield page.heading("Checks on the test set")
-        yield page.table(readable(validation.table, iso=True), "checks")
+        checks = readable(validation.table, iso=True)
+        for name, own in checks.groupby(level=0, sort=False) if checks.index.nlevels > 1 else [("", checks)]:
+            yield from (
+                (page.heading(str(name), 3), page.table(own.droplevel(0), "tight"))
+                if name
+                else [page.table(own, "tight")]
+            )
         iso = [ISO] * bool(validation.table["iso_limit"].notna().any())
         yield from map(page.paragraph, [*validation.summary().notes, *iso])
     yield page.heading("Data")
     yield from data.account(named, test)
+    said = dict.fromkeys(note for model in named.values() for note in inside(model).training.origin.notes)
+    yield from (page.paragraph(plain(note)) for note in said)
     for part in parts:
         yield page.heading(f"The model of {part.name}" if part.model.targets else "The model")
         yield from described(part.model)
@@ -172,7 +189,9 @@ def described(model: Model) -> Iterator[str]:
     yield page.facts(facts | dict(model.limits.summary().facts))
     if summary.table is not None:
         yield page.table(summary.table.map(lambda cell: plain(cell) if isinstance(cell, str) else cell))
-    yield from (page.paragraph(plain(note)) for note in summary.notes if not note.startswith("Excluded: "))
+    of_the_data = inside(model).training.origin.notes
+    own = (note for note in summary.notes if note not in of_the_data and not note.startswith("Excluded: "))
+    yield from (page.paragraph(plain(note)) for note in own)
     if not models.has_spectra(model):
         yield page.paragraph(
             "The model was saved without its spectra, so the figures that need them are absent."
@@ -184,12 +203,13 @@ def described(model: Model) -> Iterator[str]:
 
 
 def charts(part: Part) -> Iterator[tuple[Chart, str]]:
-    tested: Mapping[str, evaluations.Drawing] = evaluations.views_of(part.tested) if part.tested else {}
-    for words, subject, views in (
-        ("Test set", part.tested, tested),
-        ("Calibration", part.model, models.views_of(part.model)),
-    ):
-        for name in filter(views.__contains__, CAPTIONS):
+    sets: list[tuple[str, Evaluation | Model, dict[str, Drawing]]] = [
+        ("Calibration", part.model, models.views_of(part.model))
+    ]
+    if part.tested is not None:
+        sets.insert(0, ("Test set", part.tested, evaluations.views_of(part.tested)))
+    for words, subject, views in sets:
+        for name in filter(views.__contains__, OF_A_PRODUCT if part.is_of_product else CAPTIONS):
             yield from ((chart, f"{words}. {CAPTIONS[name]}") for chart in views[name](subject))
 
 
@@ -199,6 +219,7 @@ def every_specimen(parts: list[Part]) -> Iterator[str]:
     for part in parts:
         how = "held out" if inside(part.model).scheme is not None else "fitted, which flatters the model"
         for words, evaluation in (("test set", part.tested), (f"calibration, {how}", part.held_out)):
-            for target in part.model.targets if evaluation else ():
-                yield page.heading(f"{evaluation.target.label(target)}: {words}", 3)  # type: ignore[union-attr]
-                yield page.table(data.specimens(evaluation, target), "small two")  # type: ignore[arg-type]
+            if evaluation is not None:
+                for target, name in part.names.items():
+                    yield page.heading(f"{with_unit(name, evaluation.target.unit(target))}: {words}", 3)
+                    yield page.table(data.specimens(evaluation, target), "small two")

@@ -33,6 +33,9 @@ tr, figure { break-inside: avoid }
 th, td { text-align: left; vertical-align: top; padding: 2px 10px 2px 0; border-bottom: 1px solid #ddd }
 td, th, p { overflow-wrap: break-word }
 td:last-child, .facts td { overflow-wrap: anywhere }
+.tight td:not(:last-child), .results td:not(:first-child) { white-space: nowrap }
+.results td:first-child { overflow-wrap: anywhere; min-width: 18mm }
+.facts { break-inside: avoid }
 .facts th { white-space: nowrap }
 .figures { display: grid; grid-template-columns: 1fr 1fr; gap: 0 4mm }
 figure { margin: .4em 0 }

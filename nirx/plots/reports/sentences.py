@@ -23,6 +23,7 @@ CAPTIONS = {
     "reference": "How the calibration's reference values are spread. The model holds only where there are some.",
     "spectra": "The calibration spectra after the preprocessing.",
 }
+OF_A_PRODUCT = ("predicted", "confusion", "distances", "rmsecv", "influence")  # it has several models to show
 
 
 def key_figures(evaluation: Evaluation, target: str) -> Iterator[tuple[str, str, str]]:
