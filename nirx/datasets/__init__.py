@@ -6,6 +6,7 @@ import xarray as xr
 
 from nirx.core.errors import check_choice
 from nirx.core.files import shipped
+from nirx.core.units import with_units
 from nirx.datasets.downloads import DOWNLOADS, download
 from nirx.io import read
 
@@ -14,7 +15,9 @@ SHIPPED: dict[str, tuple[Literal["nm", "cm-1"] | None, Literal["absorbance"] | N
     "tecator": ("nm", "absorbance"),
     "coffee_origin": (None, None),
     "fermentation": ("cm-1", None),
+    "fermentation_run": ("cm-1", None),
 }
+UNITS = {"fat": "%", "protein": "%", "moisture": "%", "glucose": "g/L", "time": "h"}
 NAMES = (*SHIPPED, *DOWNLOADS)
 
 __all__ = ["NAMES", "load"]
@@ -28,8 +31,9 @@ def load(name: str) -> xr.DataArray:
     Parameters
     ----------
     name : str
-        "tecator", "coffee_origin" and "fermentation" come with nirx. "wines", "olive_oils" and "fresh_meats"
-        download on first use, to your cache or to the folder in the environment variable `NIRX_DATA`.
+        "tecator", "coffee_origin", "fermentation" and "fermentation_run" come with nirx. "wines", "olive_oils"
+        and "fresh_meats" download on first use, to your cache or to the folder in the environment variable
+        `NIRX_DATA`.
 
     Returns
     -------
@@ -47,4 +51,5 @@ def load(name: str) -> xr.DataArray:
     if name in DOWNLOADS:
         return download(name)
     unit, signal = SHIPPED[name]
-    return read(shipped("datasets") / f"{name}.csv", unit, signal)
+    file = f"{name}.nc" if name == "fermentation_run" else f"{name}.csv"
+    return with_units(read(shipped("datasets") / file, unit, signal), UNITS)

@@ -72,3 +72,23 @@ def test_a_failed_download_says_where_to_put_the_file(served, tmp_path, content,
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(nirx.NirxError, match=r"'tecator'.*'wines'"):
         nirx.datasets.load("corn")
+
+
+def test_the_run_follows_the_laboratory_with_the_shipped_calibration():
+    run, recipe = (
+        nirx.datasets.load("fermentation_run"),
+        nirx.Recipe().select_bands((950, 1550)).savgol(15, deriv=1),
+    )
+    found = nirx.datasets.load("fermentation").nir.pls("glucose", recipe=recipe).evaluate(run)
+    assert found.n == 34 and found.r > 0.95
+    assert (run.time.attrs["units"], run.glucose.attrs["units"]) == ("h", "g/L")
+    np.testing.assert_allclose(np.diff(run.time), 1.25 / 60)
+
+
+def test_the_run_is_its_source_but_for_rounding():
+    source, hplc = pytest.importorskip("chemotools.datasets").load_fermentation_test()
+    run = nirx.datasets.load("fermentation_run")
+    assert (abs(run.values - source.values[:-3]) <= np.where(run.wavenumber < 850, 0.0501, 0.0000501)).all()
+    lab = run[run.glucose.notnull()]
+    np.testing.assert_allclose(lab.glucose, hplc.glucose)
+    np.testing.assert_allclose(lab.time, hplc.time, atol=2 / 60)
