@@ -15,10 +15,10 @@ Parameters
 target : str, list of str or array-like
     The reference values or classes: a coordinate's name, several names, or a value for each spectrum.
     Labelled values are matched by sample. Rows that have none are left out.
-cv : int, {"loo", "venetian"}, splitter or None
-    The folds: a number of shuffled ones, one specimen at a time, every tenth specimen, or a splitter such
-    as `nirx.MonteCarlo()` or scikit-learn's. None skips cross-validation, and the intervals with it; what
-    has to choose a setting then refuses.
+cv : int, {"loo", "venetian", "blocks"}, splitter or None
+    The folds: a number of shuffled ones, one specimen at a time, every tenth specimen, ten blocks in the
+    order of `time` (for a process), or a splitter such as `nirx.MonteCarlo()` or scikit-learn's. None skips
+    cross-validation, and the intervals with it; what has to choose a setting then refuses.
 recipe : Recipe, optional
     Preprocessing to do first, such as `nirx.Recipe().snv()`. Any folds fit the steps that learn again.
 group : str or None

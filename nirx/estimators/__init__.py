@@ -42,7 +42,7 @@ from nirx.estimators.steps import (
     ToWavelength,
     ToWavenumber,
 )
-from nirx.sampling.folds import KFold, LeaveOneOut, MonteCarlo, Split, VenetianBlinds
+from nirx.sampling.folds import ContiguousBlocks, KFold, LeaveOneOut, MonteCarlo, Split, VenetianBlinds
 
 __all__ = [
     "EMSC",
@@ -60,6 +60,7 @@ __all__ = [
     "CalibrateClassifier",
     "CalibrateRegressor",
     "Center",
+    "ContiguousBlocks",
     "Detrend",
     "GPClassifier",
     "GPRegressor",

@@ -23,7 +23,7 @@ from nirx.numerics.arrays import Array
 from nirx.numerics.elementwise import elementwise_errors
 from nirx.numerics.latent import Engine
 from nirx.numerics.statistics import distance_limit, usual
-from nirx.sampling.folds import KFold
+from nirx.sampling.folds import KFold, Scheme, folds_like
 
 MOST_COMPONENTS = 10
 
@@ -93,13 +93,16 @@ class SIMCA(Method):
                     Remedy("Measure more of it"),
                     Remedy("Or model only the other classes", argument="classes"),
                 )
-            members.append(self.class_model(own))
+            members.append(self.class_model(own, folds.scheme))
         return Fit(ClassModels(tuple(members)))
 
-    def class_model(self, own: Training) -> ClassModel:
+    def class_model(self, own: Training, scheme: Scheme) -> ClassModel:
         if own.samples.n_groups < 2:  # a class that is one batch: its specimens are held out
             own = replace(own, samples=replace(own.samples, groups=own.samples.specimens))
-        engine, folds = Engine(own.X, np.empty((len(own), 0)), principal=True), Folds(own, KFold(20))
+        engine, folds = (
+            Engine(own.X, np.empty((len(own), 0)), principal=True),
+            Folds(own, folds_like(scheme, 20)),
+        )
         count = self.n_components or chosen_rank(own)
         space = Space.of(engine, folds.most_components(count))
         check_rank(self.n_components, len(space))

@@ -16,12 +16,13 @@ from nirx.models.fitted import Fitted
 from nirx.models.folds import Folds
 from nirx.models.held_out import HeldOut
 from nirx.models.method import Method, fit_method
+from nirx.models.serial import with_serial_note
 from nirx.models.space import Space, project
 from nirx.models.training import Training
 from nirx.numerics import groups
 from nirx.numerics.arrays import Array
 from nirx.numerics.latent import Engine
-from nirx.sampling.folds import KFold, SavedFolds
+from nirx.sampling.folds import SavedFolds, Scheme, folds_like
 
 
 @record("each_target_fit")
@@ -83,20 +84,21 @@ class EachTarget(Method):
         return Fit(
             Apart(training.chain.end, tuple(fits)),
             Space.monitor(X, filled(training).Y, folds.n_specimens),
-            side_by_side(parts, training) if len(parts) == len(fits) else None,
+            side_by_side(parts, training, folds.scheme) if len(parts) == len(fits) else None,
         )
 
     def nest(self, folds: Folds) -> HeldOut:
         training = folds.training
         parts = [self.method.nest(Folds(training.only(name), folds.scheme)) for name in training.target.names]
-        return side_by_side(parts, training)
+        return side_by_side(parts, training, folds.scheme)
 
 
 def fit_targets(method: Method, folds: Folds) -> Fitted:
     """One fit of all the targets, or if their reference values have gaps, one of each."""
     method = method.method if isinstance(method, EachTarget) else method
     method = EachTarget(method) if np.isnan(folds.training.Y).any() else method
-    return Fitted(method, folds.training, folds.scheme, fit_method(method, folds))
+    fit = fit_method(method, folds)
+    return Fitted(method, with_serial_note(folds), folds.scheme, fit)
 
 
 def other_ways(model: Fitted) -> tuple[Remedy, ...]:
@@ -114,7 +116,7 @@ def filled(training: Training) -> Training:
     )
 
 
-def side_by_side(parts: list[HeldOut], training: Training) -> HeldOut:
+def side_by_side(parts: list[HeldOut], training: Training, scheme: Scheme) -> HeldOut:
     """The targets' held-out responses in one table, with gaps, and the distances in their common space."""
     tables = []
     for part, known in zip(parts, np.isfinite(training.Y).T):
@@ -131,7 +133,7 @@ def side_by_side(parts: list[HeldOut], training: Training) -> HeldOut:
     # Bands stay as chosen here: the distances do not depend on them enough to pay for another search.
     whole = filled(training).with_fixed_bands()
     count = Space.monitor_size(training.samples.n_specimens)
-    projection = project(Folds(whole, KFold()), Engine(whole.X, whole.Y), count)
+    projection = project(Folds(whole, folds_like(scheme)), Engine(whole.X, whole.Y), count)
     t2, q = (groups.means(values, projection.rows)[rows] for values in projection.distances(projection.rank))
     response, sd, distance, rival = (
         table[[name]].to_numpy() if name in table else None

@@ -14,6 +14,7 @@ from nirx.models.held_out import CrossValidation, HeldOut
 from nirx.models.limits import Variables
 from nirx.models.overlap import overlapping
 from nirx.models.prediction import NONE, as_variables, decided, outcome
+from nirx.models.serial import SHUFFLED
 from nirx.models.transferred import limits_for
 from nirx.numerics.fingerprints import fingerprint
 from nirx.numerics.groups import means
@@ -90,7 +91,8 @@ def cross_validation(model: Fitted, held_out: HeldOut, title: str, *notes: str) 
     values = decided(model, model.fit.in_units(held_out).response) | {"t2": held_out.t2, "q": held_out.q}
     if model.target.classes is not None and held_out.scores is not None:
         values["predicted"] = model.target.classes[held_out.scores.argmax(axis=1)]
-    notes = (f"Folds: {held_out.scheme}.", *notes, *model.notes_on())
+    shuffled = [note for note in model.training.origin.notes if note == SHUFFLED]
+    notes = (f"Folds: {held_out.scheme}.", *shuffled, *notes, *model.notes_on())
     table = beside_reference(model, values, samples)
     return CrossValidation(
         table, model.target, samples.specimens, None, title, notes, threshold=model.threshold

@@ -26,7 +26,7 @@ from nirx.models.training import Training
 from nirx.numerics.arrays import Array, read_only
 from nirx.numerics.groups import Fold
 from nirx.numerics.threads import threads_for
-from nirx.sampling.folds import KFold, Scheme, Splitter
+from nirx.sampling.folds import ContiguousBlocks, KFold, Scheme, Splitter, folds_like
 
 MOST_OUTER_FOLDS = 25  # past this, ten folds stand in: each one repeats a whole search
 
@@ -84,12 +84,14 @@ class Method:
         """Hold out each fold from the whole procedure: preprocessing, tuning and fit."""
         inner = inner_scheme(folds.scheme)
         if len(folds.splits) > MOST_OUTER_FOLDS and isinstance(folds.scheme, Splitter):
-            folds = Folds(folds.training, KFold(seed=inner.seed))
+            folds = Folds(
+                folds.training, KFold(seed=inner.seed) if isinstance(inner, KFold) else folds_like(inner)
+            )
         return hold_out(self, folds, inner, f"nested, {folds.scheme!r}")
 
 
-def inner_scheme(outer: Scheme) -> KFold:
-    return outer if isinstance(outer, KFold) else KFold(seed=getattr(outer, "seed", 0))
+def inner_scheme(outer: Scheme) -> KFold | ContiguousBlocks:
+    return outer if isinstance(outer, KFold | ContiguousBlocks) else KFold(seed=getattr(outer, "seed", 0))
 
 
 def fit_method(method: Method, folds: Folds, cross_validate: bool = True) -> Fit:

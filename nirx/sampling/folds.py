@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from numbers import Integral
 from typing import Literal, Protocol
 
@@ -19,6 +20,7 @@ from nirx.core.frames import ids_in
 from nirx.core.records import frozen, record, stored
 from nirx.core.rows import Rows
 from nirx.core.samples import MOST_CLASSES, Samples, codes, strata
+from nirx.core.times import times_of
 from nirx.numerics.arrays import Array
 from nirx.numerics.fingerprints import fingerprint
 from nirx.numerics.groups import Fold, first_rows, members, merge
@@ -31,15 +33,15 @@ class Splits(Protocol):
     def split(self, X: Array, y: Array | None, groups: Array, /) -> Iterator[tuple[Array, Array]]: ...
 
 
-type CV = int | Literal["loo", "venetian"] | Splits | None
+type CV = int | Literal["loo", "venetian", "blocks"] | Splits | None
 type SplitMethod = Literal[
     "kennard_stone", "kennard_stone_test", "duplex", "duplex_pairs", "spxy", "interval", "sorted", "random"
 ]
 type Scheme = Splits | SavedFolds | None
 
 
-def units_of(X: Array, groups: ArrayLike | None) -> Array:
-    """Rows that scikit-learn's `groups`, a `specimen` coordinate or equal spectra tie together."""
+def columns_in(X: Array) -> dict[str, Array]:
+    """What is known of the rows that scikit-learn hands to a splitter."""
     if isinstance(X, xr.DataArray) and X.dims[:1] != ("sample",) and "sample" in X.dims:
         raise NirxError(
             "scikit-learn cuts the first dimension.",
@@ -52,8 +54,12 @@ def units_of(X: Array, groups: ArrayLike | None) -> Array:
         if isinstance(X, pd.DataFrame)
         else {}
     )
-    fingerprints = fingerprint(np.nan_to_num(np.asarray(X, float)))
-    units = Samples.of({"sample": np.arange(len(fingerprints))} | columns, fingerprints).specimens
+    return {"sample": np.arange(np.shape(X)[0])} | columns
+
+
+def units_of(X: Array, groups: ArrayLike | None) -> Array:
+    """Rows that scikit-learn's `groups`, a `specimen` coordinate or equal spectra tie together."""
+    units = Samples.of(columns_in(X), fingerprint(np.nan_to_num(np.asarray(X, float)))).specimens
     return units if groups is None else merge(units, codes(np.asarray(groups)))
 
 
@@ -63,10 +69,10 @@ class Splitter:
         """The specimens that each fold holds out, given the stratum of each specimen."""
         raise NotImplementedError
 
-    def folds(self, units: Array, layers: Array | None) -> list[Fold]:
+    def folds(self, units: Array, layers: Array | None, columns: dict[str, Array]) -> list[Fold]:
         first = first_rows(units)
         chosen = self.held_out(np.zeros(len(first), int) if layers is None else layers[first])
-        if len(first) < len(units):
+        if not np.array_equal(units, np.arange(len(units))):
             rows = members(units)
             chosen = [np.concatenate([rows[unit] for unit in part]) for part in chosen]
         return [Fold(test, test) for test in map(np.sort, chosen)]
@@ -89,7 +95,8 @@ class Splitter:
         """
         y = None if y is None else np.asarray(y)
         classes = y is not None and y.ndim == 1 and y.dtype.kind != "f" and len(set(y)) <= MOST_CLASSES
-        for fold in self.folds(units_of(X, groups), strata(y) if y is not None and classes else None):
+        layers = strata(y) if y is not None and classes else None
+        for fold in self.folds(units_of(X, groups), layers, columns_in(X)):
             yield fold.train(len(X)), fold.test
 
     @a_splitter
@@ -171,6 +178,54 @@ class VenetianBlinds(Splitter):
 
     def held_out(self, layers: Array) -> list[Array]:
         return deal(np.arange(len(layers)), layers, self.n_splits)
+
+
+def sequence(units: Array, times: Array) -> Array:
+    """The units in the order of their first scans."""
+    return pd.unique(units[np.argsort(times, kind="stable")])
+
+
+@a_splitter
+@record("contiguous_blocks")
+class ContiguousBlocks(Splitter):
+    """Unbroken stretches of a run, whose neighbours in time are too alike to part. `cv="blocks"` stands for this.
+
+    A specimen goes with its first scan. Each class is cut into blocks of its own, so that no fold lacks one.
+
+    Parameters
+    ----------
+    n_splits : int
+        The number of blocks, at least 2.
+    order : str, optional
+        A coordinate of numbers or dates to sort by. By default `time`, or else the order of the rows.
+
+    Examples
+    --------
+    >>> [test.tolist() for train, test in nirx.estimators.ContiguousBlocks(2).split(meat[:6])]
+    [[0, 1, 2], [3, 4, 5]]
+    """
+
+    n_splits: int = 10
+    order: str | None = None
+    stratify: str | None = None
+
+    def __post_init__(self) -> None:
+        check_count("The number of folds", self.n_splits, "folds", least=2)
+
+    def held_out(self, layers: Array) -> list[Array]:
+        blocks = np.empty(len(layers), int)
+        for part in members(layers):
+            blocks[part] = (np.arange(len(part)) + 0.5) * self.n_splits // max(len(part), 1)
+        return [part for part in members(blocks) if len(part)]
+
+    def folds(self, units: Array, layers: Array | None, columns: dict[str, Array]) -> list[Fold]:
+        places = np.argsort(sequence(units, times_of(columns, self.order)))
+        return super().folds(places[units], layers, columns)
+
+
+def folds_like(scheme: Scheme, n_splits: int = 10) -> KFold | ContiguousBlocks:
+    """For folds that a method makes itself: blocks if the model's are, and else shuffled ones."""
+    return replace(scheme, n_splits=n_splits) if isinstance(scheme, ContiguousBlocks) else KFold(n_splits)
 
 
 @a_splitter
@@ -314,12 +369,13 @@ def splitter(cv: CV, seed: int) -> Scheme:
     check_seed(seed)
     if isinstance(cv, Integral):
         return KFold(int(cv), seed)
-    if isinstance(cv, str) and cv in ("loo", "venetian"):
-        return LeaveOneOut() if cv == "loo" else VenetianBlinds()
+    named = {"loo": LeaveOneOut, "venetian": VenetianBlinds, "blocks": ContiguousBlocks}
+    if isinstance(cv, str) and cv in named:
+        return named[cv]()
     if cv is None or (hasattr(cv, "split") and not isinstance(cv, str | type)):
         return cv
     raise NirxError(
-        f"cv={cv!r} is not known. Give a number of folds, 'loo', 'venetian', "
+        f"cv={cv!r} is not known. Give a number of folds, 'loo', 'venetian', 'blocks', "
         "a splitter such as nirx.MonteCarlo(), or None."
     )
 
@@ -338,7 +394,7 @@ def make_folds(cv: Scheme, samples: Samples, X: Array, y: Array | None, classes:
     if isinstance(cv, Splitter) and not isinstance(cv, Split):
         name = getattr(cv, "stratify", None)
         layers = strata(samples[name]) if name else codes(y) if classes and y is not None else None
-        return cv.folds(samples.groups, layers)
+        return cv.folds(samples.groups, layers, samples.columns)
     return foreign_folds(cv, X, y, samples.groups)
 
 

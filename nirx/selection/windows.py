@@ -22,7 +22,7 @@ from nirx.numerics.arrays import Array
 from nirx.numerics.latent import Engine
 from nirx.numerics.statistics import haaland_thomas
 from nirx.numerics.windows import window_rmse
-from nirx.sampling.folds import KFold, Scheme
+from nirx.sampling.folds import Scheme, folds_like
 from nirx.selection.bands import Bands, bands_of, remembering
 from nirx.selection.selector import BandSearch, TargetSelector, band_table
 
@@ -146,7 +146,7 @@ class MovingWindow(BandSearch):
         step = replace(self.step, threshold=threshold, share=share, n_components=count)
         if count > self.step.n_components:
             raise NirxError(f"Only {self.step.n_components} components were computed. Raise max_components.")
-        folds = Folds(self.training, KFold(step.n_folds))
+        folds = Folds(self.training, folds_like(self.scheme, step.n_folds))
         return remembering(
             bands_of(step.choose(folds, self.rmse.values[:, count - 1]), self.axis), step, folds
         )

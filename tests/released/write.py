@@ -57,6 +57,7 @@ def main():
         ),
         "pcr": cal.nir.pcr("a", cv=nirx.MonteCarlo(5)).with_transfer(transfer).adjust(simulated(8, 2)),
         "plsda": cal.nir.plsda("kind", cv=StratifiedKFold(3)),
+        "blocks": cal.nir.pls("a", cv="blocks"),
         "lda": cal.nir.lda("kind", cv=3),
         "pca": cal.nir.pca(2),
         "gp": cal.nir.gp("a", 3, cv=3, target_transform="log").adjust(simulated(8, 2)),
