@@ -226,6 +226,25 @@ def in_control(alarms):
     return {"run length": run_length(alarms), "alarm within 30 points": (alarms[:30] != "").any()}
 
 
+def drifting(random, n, scans=1, memory=0.0):
+    """A steady process, whose constituents keep the share `memory` of their deviation from one specimen to the next."""
+    amounts = random.standard_normal((n, len(SPREADS)))
+    for row in range(1, n):
+        amounts[row] = memory * amounts[row - 1] + np.sqrt(1 - memory**2) * amounts[row]
+    return mixtures(random, n, scans, amounts).assign_coords(time=("sample", np.arange(n * scans) / scans))
+
+
+def process_chart(random, n, scans, memory=0.0):
+    """A drifting process gets a longer baseline, of about n independent specimens."""
+    length = round(n * (1 + memory**2) / (1 - memory**2))
+    model, found = drifting(random, length, scans, memory).nir.pca(3), {}
+    for points in (100, 1000):
+        chart = nirx.control_chart(model, drifting(random, points, 1, memory))
+        found[f"false alarm in {points} points"] = not chart.in_control
+    beyond = [(chart.values[name] > rules.warning).values.mean() for name, rules in chart.rules.items()]
+    return found | dict(zip(FLAGS, beyond))
+
+
 def residual_chart(random, n, scans):
     chart = nirx.control_chart(mixtures(random, n, scans).nir.pls("amount"), mixtures(random, 1000, scans))
     return in_control(chart.values["alarm"].values)
@@ -272,6 +291,7 @@ IN_CONTROL = {
     "run length": Rate("at least 150", 150, np.inf, 1),
     "alarm within 30 points": Rate("at most 18%", 0, 0.182),
 }
+PROCESS = {f"false alarm in {points} points": ALPHA for points in (100, 1000)} | FLAGS
 CALIBRATED = {
     "claimed less right": Rate("at most 0", -0.15, 0.02),
     "0.99 claimed on shuffled labels": Rate("0%", 0, 0.01),
@@ -304,6 +324,8 @@ TABLE = {
     "probabilities": Row(probabilities, 100, 4, CALIBRATED),
     "control_chart, residuals": Row(residual_chart, 250, 8, IN_CONTROL),
     "control_chart, check": Row(check_chart, 400, 12, IN_CONTROL),
+    "control_chart, pca": Row(process_chart, 300, 8, PROCESS),
+    "control_chart, drifting": Row(partial(process_chart, memory=0.9), 300, 8, PROCESS),
     "compare": Row(compare, 400, 15, {"equal models differ": ALPHA}),
     "permutation_test": Row(permutation_test, 200, 8, {"noise beats chance": ALPHA}),
 }

@@ -32,6 +32,15 @@ RULES = (
 )
 
 
+def estimates(n: float, free: float) -> tuple[Array, Array, Array]:
+    """A grid of the means and SDs that standard normal points could give, and the chance of each pair."""
+    from scipy.special import chdtri, ndtr, roots_hermitenorm
+
+    z, weights = roots_hermitenorm(60)
+    centre, sd = z[:, None] / np.sqrt(n), np.sqrt(chdtri(free, ndtr(z).clip(1e-300)) / free)
+    return centre, sd, np.outer(weights, weights) / weights.sum() ** 2
+
+
 @cache
 def widened(n: float, free: float) -> tuple[Rule, ...]:
     """The rules for a centre that is the mean of n points, and an SD with `free` degrees of freedom.
@@ -40,11 +49,8 @@ def widened(n: float, free: float) -> tuple[Rule, ...]:
     a single point that is Student's prediction limit.
     """
     from scipy.optimize import brentq
-    from scipy.special import chdtri, ndtr, roots_hermitenorm
 
-    z, weights = roots_hermitenorm(60)
-    centre, sd = z[:, None] / np.sqrt(n), np.sqrt(chdtri(free, ndtr(z).clip(1e-300)) / free)
-    weights = np.outer(weights, weights) / weights.sum() ** 2
+    centre, sd, weights = estimates(n, free)
 
     def excess(distance: float, rule: Rule) -> float:
         return (weights * rule.chance(centre + distance * sd)).sum() - rule.chance(rule.distance)

@@ -11,7 +11,8 @@ from nirx.core.docs import of_a_model
 from nirx.core.errors import NirxError, Remedy, check_choice, counted
 from nirx.core.records import frozen
 from nirx.core.results import Result, Summary
-from nirx.core.samples import codes, ids_of, is_missing, lookup
+from nirx.core.samples import codes, ids_of, is_missing
+from nirx.core.times import order_name, times_of
 from nirx.models.evaluating import evaluate
 from nirx.models.fitted import Fitted
 from nirx.models.model import Model, inside
@@ -24,7 +25,8 @@ from nirx.numerics.arrays import Array
 from nirx.numerics.statistics import rms, tail_weight
 from nirx.sampling.table import table
 from nirx.validation.checks import KEEP_FOLDS
-from nirx.validation.occasions import occasions
+from nirx.validation.occasions import occasions_of
+from nirx.validation.process import ProcessChart, describes_normal, process_chart
 
 
 @frozen
@@ -72,18 +74,22 @@ def control_chart(
     order: str | None = None,
     baseline: int = 20,
     target: str | None = None,
-) -> ControlChart:
-    """Follow a model over time, to notice when the instrument or the product drifts.
+    alpha: float | None = None,
+) -> ControlChart | ProcessChart:
+    """Follow a model over time, to notice when the instrument, the product or the process drifts.
 
-    A point is the mean of one specimen's scans on one occasion. The alarms are one point beyond an action
-    limit, two of three beyond a warning limit on one side, and nine in a row on one side.
+    A point is the mean of one specimen's scans on one occasion. For a model of values, the alarms are one point
+    beyond an action limit, two of three beyond a warning limit on one side, and nine in a row on one side.
+
+    A PCA of normal operation gets charts of T² and Q. One normal point in a hundred passes a 99% limit, so there
+    the alarms are a run of points beyond it, and one point beyond a wider action limit.
 
     Parameters
     ----------
     model : Model
-        A model of values.
+        A model of values; or a PCA or a SIMCA of one class, fitted to normal operation.
     spectra : xarray.DataArray
-        The routine scans with their reference values, or the scans of one check sample.
+        The routine scans with their reference values, the scans of one check sample, or those of a process.
     kind : {"residuals", "check"}, optional
         Chart reference - predicted against the model's held-out error, or a check sample's predictions
         against its first points. By default "check" if the scans are all of one `specimen`.
@@ -93,10 +99,12 @@ def control_chart(
         For "check", how many first points give the centre and the SD. At least 5.
     target : str, optional
         Which to chart, if the model has several.
+    alpha : float, optional
+        For T² and Q, the chance that a normal process raises any alarm in the whole chart. By default 0.05.
 
     Returns
     -------
-    ControlChart
+    ControlChart or ProcessChart
         With `in_control`, `alarms`, `values` and `plot`.
 
     Examples
@@ -104,24 +112,31 @@ def control_chart(
     >>> drifted = test.assign_coords(fat=test.fat + 5)
     >>> nirx.control_chart(model, drifted).in_control
     False
+    >>> normal = cal.nir.pca(3)
+    >>> nirx.control_chart(normal, test).in_control, nirx.control_chart(normal, test * 2).in_control
+    (True, False)
     """
     fitted, columns = inside(model), table(spectra).columns()
     names = model.targets
-    if model.classes is not None or not names:
-        raise NirxError("A control chart needs a model that predicts values.")
+    if (order := order_name(columns, order)) is not None:
+        in_order = np.argsort(times_of(columns, order), kind="stable")
+        spectra = spectra.isel(sample=in_order) if (np.diff(in_order) < 0).any() else spectra
+    if describes_normal(fitted):
+        if kind is not None or target is not None:
+            raise NirxError(f"A {model.title} is charted by its T² and Q. Leave out kind= and target=.")
+        return process_chart(model, spectra, order, 0.05 if alpha is None else alpha)
+    if model.classes is not None:
+        raise NirxError(
+            "A control chart needs a model that predicts values, or one of normal operation.",
+            Remedy("Fit that to normal spectra", verb="da.nir.pca(n)"),
+        )
+    if alpha is not None:
+        raise NirxError("The rules for a model of values are fixed. Leave out alpha=, which is for T² and Q.")
     if target is None and len(names) > 1:
         raise NirxError(
             "The model has several targets.", Remedy("Choose one", argument="target", values=names)
         )
     check_choice("target", target := target or names[0], names)
-    order = order or ("time" if "time" in columns else None)
-    if order is not None:
-        if (column := lookup(columns, order)).dtype.kind not in "fiuMm" or is_missing(column).any():
-            raise NirxError(
-                f"{order!r} must be a number or a date for each scan.",
-                Remedy("Convert text", verb="pd.to_datetime"),
-            )
-        spectra = spectra.isel(sample=np.argsort(column, kind="stable"))
     one_specimen = len(set(ids_of(columns))) == 1
     kind = kind or ("check" if one_specimen else "residuals")
     check_choice("kind", kind, ("residuals", "check"))
@@ -148,7 +163,8 @@ def residual_chart(model: Fitted, spectra: xr.DataArray, target: str, order: str
     scans = (
         (found["reference"] - found["predicted"]).rename("residual").assign_coords(outlier=found["outlier"])
     )
-    points = averaged(scans, occasions_of(scans, pairs.specimens, order))
+    columns = {str(name): coord.values for name, coord in scans.coords.items()}
+    points = averaged(scans, occasions_of(columns, pairs.specimens, order))
     points = points.assign_attrs(found.attrs, long_name=f"{target}, reference - predicted")
     sd = float(rms(own.residual))
     free = max(freedom(model, own, column) / tail_weight(own.means(own.residual**2)), 2)
@@ -162,8 +178,8 @@ def check_chart(
     check_count("baseline", baseline, "spectra", least=5)
     scans = one_target(predict(model, spectra), target)
     # The scans are of one thing whatever their ids, which may name the occasions.
-    named = codes(ids_of(table(spectra).columns()))
-    units = groups.merge(*(occasions_of(scans, specimens, order) for specimens in (0 * named, named)))
+    named = codes(ids_of(columns := table(spectra).columns()))
+    units = groups.merge(*(occasions_of(columns, specimens, order) for specimens in (0 * named, named)))
     points = averaged(scans, units).assign_attrs(long_name=f"{target} of the check sample")
     first, counts = points.values[:baseline], points["scans"].values
     if len(first) < baseline or not np.ptp(first):
@@ -183,13 +199,6 @@ def check_chart(
 
 def one_target[T: (xr.DataArray, xr.Dataset)](found: T, target: str) -> T:
     return found.sel(target=target, drop=True) if "target" in found.dims else found
-
-
-def occasions_of(scans: xr.DataArray, specimens: Array, order: str | None) -> Array:
-    times, replicates = (
-        scans[name].values if name in scans.coords else None for name in (order, "replicate")
-    )
-    return occasions(specimens, times, replicates)
 
 
 def averaged(scans: xr.DataArray, units: Array) -> xr.DataArray:

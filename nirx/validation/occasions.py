@@ -3,11 +3,16 @@
 import numpy as np
 import pandas as pd
 
+from nirx.core.times import times_of
 from nirx.numerics import groups
 from nirx.numerics.arrays import Array
 
 BRIEF = 1 / 20  # of the usual pause between occasions
 SHIFT = np.timedelta64(8, "h")
+
+
+def occasions_of(columns: dict[str, Array], specimens: Array, order: str | None) -> Array:
+    return occasions(specimens, None if order is None else times_of(columns, order), columns.get("replicate"))
 
 
 def occasions(specimens: Array, times: Array | None, replicates: Array | None) -> Array:
