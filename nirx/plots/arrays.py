@@ -2,11 +2,14 @@
 
 import holoviews as hv
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from nirx.core.axes import UNITS
-from nirx.core.errors import NirxError, listing
+from nirx.core.errors import NirxError, Remedy, listing
+from nirx.core.samples import lookup
+from nirx.core.times import TIME, scan_times
 from nirx.numerics.arrays import Array
 from nirx.plots import marks
 from nirx.plots.charts import Chart
@@ -15,6 +18,7 @@ from nirx.plots.dispatch import Drawing, call, draws
 from nirx.plots.maps import maps
 from nirx.plots.spectra import identity, spectra, value_label
 from nirx.plots.text import short
+from nirx.plots.timelines import Reference, over_time
 
 FLAGS = {"outlier": ("outlier", "circle"), "out_of_range": ("out of range", "square")}
 
@@ -23,6 +27,8 @@ FLAGS = {"outlier": ("outlier", "circle"), "out_of_range": ("out of range", "squ
 def any_array(array: xr.DataArray, color: Color = None, **options: object) -> list[Chart]:
     if not array.size:
         raise NirxError("There is nothing here to draw. Check the selection that was meant to pick it.")
+    if array.name == "predicted" and set(array.dims) - {"target"} == {TIME}:
+        array = array.swap_dims({TIME: "sample"})
     return call(drawing_for(array), array, color=color, **options)
 
 
@@ -62,16 +68,45 @@ def flagged(x: Array, y: Array, columns: Columns) -> list[hv.Element]:
     return layers
 
 
-def along_samples(array: xr.DataArray, color: Color = None) -> list[Chart]:
-    """A value or class for each sample, with its interval and flags if it is a prediction."""
+def along_samples(
+    array: xr.DataArray, color: Color = None, order: str | None = None, reference: Reference = None
+) -> list[Chart]:
+    """A value or class for each sample, with its interval and flags if it is a prediction.
+
+    Predicted values go over `time` if they have one, unless `order` names another coordinate or "sample".
+    """
     array = (array if "sample" in array.dims else array.expand_dims("sample")).compute()
     if "target" in array.dims:
+        if reference is not None and not isinstance(reference, pd.DataFrame | xr.Dataset):
+            raise NirxError(
+                "There are several targets, so reference= must be a table with a column for each.",
+                Remedy("Or choose one", verb=".sel(target=...)"),
+            )
         parts = (array.sel(target=name).assign_attrs(target=name) for name in array["target"].values)
-        return [chart for part in parts for chart in along_samples(part, color)]
+        return [chart for part in parts for chart in along_samples(part, color, order, reference)]
     count = array.sizes["sample"]
     columns = {str(name): np.broadcast_to(v.values, count) for name, v in array.coords.items() if not v.ndim}
     columns |= columns_of(array)
-    name = value_label(array)
+    if "target" in columns and array.name == "predicted" and not array["target"].ndim:  # one of several
+        array = array.assign_attrs(target=array["target"].item())
+    name, is_number = value_label(array), array.dtype.kind == "f"
+    if (
+        order is None
+        and is_number
+        and array.name == "predicted"
+        and (times := scan_times(columns)) is not None
+    ):
+        order = TIME if reference is not None or len(np.unique(times)) > 1 else None
+    if order not in (None, "sample"):
+        lookup(columns, str(order))
+        if not is_number:
+            raise NirxError("Only values can be drawn over time, and these are classes. Leave out order=.")
+        return [over_time(array, columns, str(order), color, reference)]
+    if reference is not None:
+        raise NirxError(
+            "reference= is drawn over time, and these values have no `time` of numbers or dates.",
+            Remedy("Name the coordinate to draw them over", argument="order"),
+        )
     x, options = np.arange(count, dtype=float), marks.ticks(columns["sample"])
     values = Coloring(name, array.values)
     if (y := values.numbers()) is None:

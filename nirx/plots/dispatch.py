@@ -3,9 +3,12 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
+from datetime import date
 from functools import singledispatch
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import xarray as xr
 from holoviews.core import Dimensioned
 
@@ -16,7 +19,7 @@ from nirx.laboratory.product import Product, definition_of
 from nirx.models.model import Model, inside
 from nirx.models.training import Origin, Training
 from nirx.plots import display
-from nirx.plots.charts import Chart, compose
+from nirx.plots.charts import PANEL, SINGLE, Chart, compose
 
 FRAME_OPTIONS = ("title", "xlabel", "ylabel", "xlim", "ylim", "width", "height", "responsive")
 
@@ -34,14 +37,19 @@ def plot(thing: object, *args: object, **options: object) -> Dimensioned:
     )
 
 
-def draws(kind: type) -> Callable[[Drawing], Drawing]:
-    """Register a function that makes the charts for a type."""
+def draws(kind: type, stacked: bool = False) -> Callable[[Drawing], Drawing]:
+    """Register a function that makes the charts for a type. `stacked` ones are wide, and one above the other."""
 
     def register(drawing: Drawing) -> Drawing:
         def finished(thing: object, *args: object, **options: object) -> Dimensioned:
             frame = {name: frame_option(name, options.pop(name)) for name in FRAME_OPTIONS if name in options}
             display.prepare()
             charts = call(drawing, thing, *args, **options)
+            if stacked and len(charts) > 1:
+                size = {"height": PANEL["height"]} | (
+                    {} if frame.get("responsive") else {"width": SINGLE["width"]}
+                )
+                return display.for_current_backend(compose(charts, is_simulated(thing), size | frame).cols(1))
             return display.for_current_backend(compose(charts, is_simulated(thing), frame))
 
         plot.register(kind, finished)
@@ -57,13 +65,19 @@ def frame_option(name: str, value: Any) -> object:
     if name in ("xlim", "ylim"):
         try:
             low, high = (None, None) if value is None else value
-            return tuple(None if end is None else float(end) for end in (low, high))
+            return tuple(range_end(end) for end in (low, high))
         except (TypeError, ValueError):
             raise NirxError(f"{name}={value!r} is not a range. Give its two ends, such as (0, 5).") from None
     if name in ("width", "height") and value is not None:
         check_count(name, value, "pixels")
         return int(value)
     return value
+
+
+def range_end(end: Any) -> object:
+    if isinstance(end, date | np.datetime64):
+        return pd.Timestamp(end).to_datetime64()
+    return None if end is None else float(end)
 
 
 def options_of(drawing: Drawing) -> list[str]:

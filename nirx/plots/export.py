@@ -180,6 +180,8 @@ def pixels(panel: Dimensioned, side: str) -> int:
 
 def draw(panel: Dimensioned, axes: Axes) -> None:
     """HoloViews draws the data. Colour bars and legends are added here, so that they get room."""
+    from matplotlib import dates
+
     panel = for_matplotlib(panel).map(without_color_bar, hv.Element)
     renderer, backend = hv.Store.renderers["matplotlib"], hv.Store.current_backend
     try:
@@ -194,6 +196,8 @@ def draw(panel: Dimensioned, axes: Axes) -> None:
     axes.set_aspect("auto")
     axes.set_box_aspect(height / width if width and height else None)
     axes.grid(False)  # HoloViews would draw it over the data
+    if isinstance(locator := axes.xaxis.get_major_locator(), dates.DateLocator):  # whole dates would overlap
+        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
     if option(panel, "xrotation"):
         for label in axes.get_xticklabels():
             label.set(horizontalalignment="right", rotation_mode="anchor")

@@ -24,6 +24,12 @@ def styled(element: hv.Element, **style: object) -> hv.Element:
     return element.opts(backend="bokeh", axiswise=True, **style)
 
 
+def positions(x: ArrayLike) -> Array:
+    """Dates stay dates, and so get an axis of dates."""
+    x = np.asarray(x)
+    return x if x.dtype.kind == "M" else x.astype(float)
+
+
 def notes_of(notes: Columns, coloring: Coloring | None = None) -> tuple[Columns, Tips]:
     """Columns of text for hover, and the tooltips that show them."""
     notes = notes if coloring is None else notes | {coloring.name: coloring.drawn}
@@ -42,12 +48,13 @@ def points(
     coloring: Coloring | None = None,
     color: str = BLUE,
     label: str = "",
+    size: int | None = None,
 ) -> list[hv.Element]:
     """Points with hover. Without a `coloring` they all have one `color` and `label`."""
     columns, tips = notes_of(notes, coloring)
-    columns = {"x": np.asarray(x, float), "y": np.asarray(y, float)} | columns
+    columns = {"x": positions(x), "y": np.asarray(y, float)} | columns
     tips += [(name, f"@{key}") for name, key in zip(names, "xy") if name]
-    look = {"size": 6 if len(x) < MANY_POINTS else 3, "alpha": 0.8, "hover_tooltips": tips}
+    look = {"size": size or (6 if len(x) < MANY_POINTS else 3), "alpha": 0.8, "hover_tooltips": tips}
     layers = []
     for group in groups_of(coloring, len(x), color, label):
         data = {key: column[group.rows] for key, column in columns.items()}
@@ -55,6 +62,13 @@ def points(
         element = hv.Points(data, ["x", "y"], list(data)[2:], label=group.label, datatype=["dictionary"])
         layers.append(styled(element, **look, **group.style))
     return layers
+
+
+def standing_out(
+    x: Array, y: Array, names: tuple[str, str], notes: Columns, label: str, marker: str
+) -> list[hv.Element]:
+    """Points of another kind than the rest, told apart by shape as well as by colour."""
+    return [styled(layer, marker=marker) for layer in points(x, y, names, notes, None, "black", label, 7)]
 
 
 def rings(
@@ -92,8 +106,13 @@ def lines(
 
 
 def curve(x: ArrayLike, y: ArrayLike, label: str = "", color: str = BLUE, **style: object) -> hv.Element:
-    element = hv.Curve((np.asarray(x, float), np.asarray(y, float)), label=label)
+    element = hv.Curve((positions(x), np.asarray(y, float)), label=label)
     return styled(element, color=color, **{"line_width": 1.5} | style)
+
+
+def band(x: Array, low: Array, high: Array, label: str) -> hv.Element:
+    element = hv.Area((positions(x), low, high), "x", ["y", "y1"], label=label)
+    return styled(element, color=BLUE, alpha=0.2, line_width=0, show_legend=True)
 
 
 def rule(value: float, vertical: bool = False, color: str = DARK, dash: str = "dashed") -> hv.Element:

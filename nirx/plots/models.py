@@ -4,21 +4,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import singledispatch, wraps
 
+import holoviews as hv
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from nirx.core.errors import NirxError, check_choice, listing
+from nirx.core.rows import Rows
 from nirx.methods import SimcaModel
 from nirx.models.apart import ApartModel
 from nirx.models.components import ComponentModel, LinearModel
 from nirx.models.evaluation import Evaluation
 from nirx.models.model import Model, inside
+from nirx.models.transferred import limits_for
+from nirx.numerics.arrays import Array
 from nirx.plots import arrays, evaluations, marks
 from nirx.plots.charts import Chart
 from nirx.plots.colors import ORANGE, Color, Coloring, Columns
 from nirx.plots.dispatch import Drawing, draws, pick
 from nirx.plots.spectra import Ranges, identity, spectra
+from nirx.sampling.table import table
 
 # The overview is the first three of these that a model has, and the influence plot.
 PREFERRED = (
@@ -127,21 +132,40 @@ def simca_views(model: SimcaModel) -> dict[str, Drawing]:
     return ({"distances": distances} if has_held_out(model) else {}) | common_views(model)
 
 
-def distances(model: SimcaModel, classes: ArrayLike | None = None, color: Color = None) -> list[Chart]:
+def distances(
+    model: SimcaModel, classes: ArrayLike | None = None, color: Color = None, test: xr.DataArray | None = None
+) -> list[Chart]:
     """Coomans' plot: the held-out distances to two classes. A class accepts what lies below 1."""
     labels, held_out = list(model.n_components), inside(model).held_out
     chosen = labels[:2] if classes is None else [str(label) for label in np.ravel(classes)]
     if len(chosen) not in (1, 2) or not set(chosen) <= set(labels):
         raise NirxError(f"classes={classes!r} must be one or two of {listing(labels, most=20)}.")
     columns = inside(model).training.samples.take(held_out.rows).columns
-    found = 1 - held_out.response[:, [labels.index(label) for label in chosen]]
+    places = [labels.index(label) for label in chosen]
+    found = 1 - held_out.response[:, places]
     x, y = found[:, 0], found[:, -1]
     names, is_pair = (f"Distance to {chosen[0]}", f"Distance to {chosen[-1]}"), len(chosen) == 2
     if not is_pair:
         x, names = np.arange(1, len(y) + 1), ("Sample number", names[1])
     layers = marks.points(x, y, names, identity(columns), coloring_of(model, color, columns))
+    title = "Distances: accepted below 1"
+    if test is not None:
+        new = model.distances(as_table(test)).compute()
+        far = new.values[:, places]
+        at = far[:, 0] if is_pair else len(y) + np.arange(1, len(far) + 1)
+        layers += new_points(at, far[:, -1], names, new)
+        title = f"Distances: {(new.values <= 1).any(axis=1).sum()} of {len(far)} new ones accepted"
     layers += [marks.rule(1), marks.rule(1, vertical=True)][: len(chosen)]
-    return [Chart("Distances: accepted below 1", *names, layers, {"logx": is_pair, "logy": True})]
+    return [Chart(title, *names, layers, {"logx": is_pair, "logy": True})]
+
+
+def as_table(test: xr.DataArray) -> xr.DataArray:
+    """New spectra along `sample`, even if there is one."""
+    return table(test if Rows(test).dims else test.expand_dims("sample")).spectra
+
+
+def new_points(x: Array, y: Array, names: tuple[str, str], found: xr.DataArray) -> list[hv.Element]:
+    return marks.standing_out(x, y, names, identity(arrays.columns_of(found)), "new", "triangle")
 
 
 def coloring_of(model: Model, color: Color, columns: Columns) -> Coloring | None:
@@ -214,13 +238,18 @@ def variance(model: ComponentModel) -> list[Chart]:
     ]
 
 
-def influence(model: Model, color: Color = None) -> list[Chart]:
+def influence(model: Model, color: Color = None, test: xr.DataArray | None = None) -> list[Chart]:
     columns = arrays.columns_of(model.influence)
     t2, q, names = columns["t2"], columns["q"], ("Hotelling's T²", "Q residual")
     layers = marks.points(t2, q, names, identity(columns), Coloring.of(color, columns))
     layers += marks.rings(t2[columns["outlier"]], q[columns["outlier"]], "")
-    layers += [marks.rule(model.limits.t2, vertical=True), marks.rule(model.limits.q)]
-    return [Chart(f"Influence: {columns['outlier'].sum()} beyond the 99% limits", *names, layers)]
+    count, limits = str(columns["outlier"].sum()), model.limits
+    if test is not None:
+        new, limits = model.predict(as_table(test)).compute(), limits_for(inside(model), test)
+        layers += new_points(new["t2"].values, new["q"].values, names, new)
+        count = f"{new['outlier'].values.sum()} of {new.sizes['sample']} new ones"
+    layers += [marks.rule(limits.t2, vertical=True), marks.rule(limits.q)]
+    return [Chart(f"Influence: {count} beyond the 99% limits", *names, layers)]
 
 
 def reference(model: Model, target: str | None = None) -> list[Chart]:
@@ -234,7 +263,7 @@ def reference(model: Model, target: str | None = None) -> list[Chart]:
         layer = marks.bars(x - 0.4, x + 0.4, counts, {"class": labels, "spectra": counts})
         return [Chart("Classes", model.targets[0], "Spectra", [layer], marks.ticks(labels))]
     return [
-        Chart("Reference values", name, "Spectra", [marks.histogram(column)])
+        Chart("Reference values", inside(model).target.label(name), "Spectra", [marks.histogram(column)])
         for name, column in zip(model.targets, values.T)
         if target in (None, name)
     ]

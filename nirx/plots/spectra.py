@@ -12,6 +12,7 @@ from nirx.core.axes import Axis
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError
 from nirx.core.rows import Rows
+from nirx.core.units import with_unit
 from nirx.numerics.arrays import Array
 from nirx.plots import marks, thinning
 from nirx.plots.charts import Chart
@@ -39,7 +40,11 @@ def worded(name: object) -> str:
 
 def value_label(array: xr.DataArray, unnamed: str = "signal") -> str:
     if array.name == "predicted":
-        return f"Predicted {array.attrs.get('target', '')}".strip()
+        unit = array["units"].item() if "units" in array.coords and not array["units"].ndim else ""
+        label = with_unit(str(array.attrs.get("target", "")), array.attrs.get("units", unit))
+        return f"Predicted {label}".strip()
+    if array.name == "contribution" and "long_name" in array.attrs:
+        return str(array.attrs["long_name"])
     return worded(array.attrs.get("signal") or array.name or unnamed)
 
 

@@ -47,7 +47,7 @@ def test_panels_keep_their_own_ranges_and_fit_the_window(pls):
 
 def test_a_model_without_folds_says_that_it_shows_the_fit(meat, drawn):
     model = meat.nir.pls("fat", 4, cv=None)
-    assert drawn(model.plot("predicted")).title == f"Calibration fit: RMSEC {model.rmsec:.3g}"
+    assert drawn(model.plot("predicted")).title == f"Calibration fit: RMSEC {model.rmsec:.3g} %"
 
 
 def test_unknown_kinds_and_options_list_what_applies(pls, meat, tmp_path):
@@ -72,11 +72,11 @@ def test_several_targets(meat, drawn):
     assert len(model.plot()) == 4
     curve, fit, line, _ = map(drawn, model.plot(target="protein"))
     np.testing.assert_allclose(curve.points()[1], model.cv.rmsecv.sel(target="protein"))
-    assert fit.labels[0] == "Reference protein"
+    assert fit.labels[0] == "Reference protein (%)"
     np.testing.assert_allclose(line.lines()[0], model.coefficients.sel(target="protein"))
     assert [drawn(panel).title for panel in plot(model.predict(meat[:3]))] == [
-        "Predicted fat",
-        "Predicted protein",
+        "Predicted fat (%)",
+        "Predicted protein (%)",
     ]
 
 

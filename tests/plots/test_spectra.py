@@ -184,7 +184,7 @@ def test_images_and_predictions_are_maps(cube, pls, drawn):
     prediction = pls.predict(cube)
     np.testing.assert_array_equal(pixels(prediction.nir.plot()), prediction)
     np.testing.assert_array_equal(pixels(prediction.nir.plot(color="q")), prediction.q)
-    assert drawn(plot(prediction)).title == "Predicted fat"
+    assert drawn(plot(prediction)).title == "Predicted fat (%)"
 
 
 def test_a_map_of_classes_names_them(drawn):
@@ -246,7 +246,7 @@ def test_a_masked_pixel_has_no_flag(cube, pls, drawn):
 def test_maps_share_a_scale_and_have_worded_titles(cube, pls, drawn):
     truth = ("y", "x"), np.ones((3, 4))
     prediction = pls.predict(cube[1:].pad(y=(1, 0))).assign_coords(true_fat=truth, pH=truth)
-    for color, title in ((None, "Predicted fat"), ("t2", "T²"), ("true_fat", "True fat"), ("pH", "pH")):
+    for color, title in ((None, "Predicted fat (%)"), ("t2", "T²"), ("true_fat", "True fat"), ("pH", "pH")):
         shown = drawn(prediction.nir.plot(color, clim=[0, 50]))
         mapper = shown.color_bar.color_mapper
         assert (shown.title, mapper.low, mapper.high) == (title, 0, 50)
