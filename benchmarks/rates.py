@@ -129,6 +129,27 @@ def validate_values(random, n, scans):
     }
 
 
+def suspects(random, n, scans):
+    return {"a false suspect": len(mixtures(random, n, scans).nir.pls("amount").suspects) > 0}
+
+
+def product(random, n, scans):
+    """New specimens come in duplicate. A status is wrong if the laboratory's value contradicts it."""
+    model, new = mixtures(random, n, scans).nir.pls("amount"), mixtures(random, 200, 2)
+    found, value = (
+        nirx.Product([model], specification={"amount": (5, None)}).predict(new),
+        new.amount.values[::2],
+    )
+    status = found["status"].values
+    return {
+        "inside the interval": np.mean((found["amount_lower"] <= value) & (value <= found["amount_upper"])),
+        "replicates disagree": found["replicates_disagree"].values.mean(),
+        "a wrong status": np.mean(
+            np.where(value < 5, status == "in specification", status == "out of specification")
+        ),
+    }
+
+
 def validate_classes(random, n, scans):
     model, test = classes(random, n, scans, 0.3).nir.plsda("kind"), classes(random, 40, scans, 0.3)
     shuffled = test.assign_coords(
@@ -296,6 +317,11 @@ CALIBRATED = {
     "claimed less right": Rate("at most 0", -0.15, 0.02),
     "0.99 claimed on shuffled labels": Rate("0%", 0, 0.01),
 }
+PRODUCT = {
+    "inside the interval": Rate("at least 95%", 0.93, 1),
+    "replicates disagree": Rate("at most 1%", 0, 0.02),
+    "a wrong status": Rate("at most 2.5%", 0, 0.025),
+}
 SMALL_SEARCH = {"pretreatments": [nirx.Recipe(), nirx.Recipe().snv(), nirx.Recipe().savgol(7, deriv=1)]}
 
 TABLE = {
@@ -319,6 +345,8 @@ TABLE = {
         validate_values, 300, 12, {f"false alarm, {n} test specimens": ALPHA for n in (30, 100)}
     ),
     "validate, classes": Row(validate_classes, 300, 10, {"false alarm": ALPHA, "guessing passes": ALPHA}),
+    "suspects": Row(suspects, 300, 10, {"a false suspect": Rate("at most 10%", 0, 0.1)}),
+    "product": Row(product, 150, 8, PRODUCT),
     "adjust": Row(adjust, 100, 8, ADJUSTED),
     "transfer": Row(transfer, 150, 8, PREDICTIONS | {"false alarm": ALPHA}),
     "probabilities": Row(probabilities, 100, 4, CALIBRATED),

@@ -15,7 +15,7 @@ from nirx.io.saved import load_model
 from nirx.laboratory.product import Product
 from nirx.models.verdicts import max_r2, williams
 from nirx.recipe import Recipe
-from nirx.sampling.folds import KFold, LeaveOneOut, MonteCarlo, VenetianBlinds
+from nirx.sampling.folds import ContiguousBlocks, KFold, LeaveOneOut, MonteCarlo, VenetianBlinds
 from nirx.validation.comparison import compare
 from nirx.validation.control import control_chart
 
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "SIGNALS",
+    "ContiguousBlocks",
     "KFold",
     "LeaveOneOut",
     "MonteCarlo",

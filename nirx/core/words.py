@@ -29,12 +29,12 @@ CALLS = {
     "standardise": "standardised to the first instrument",
     "KFold": "shuffled folds",
     "VenetianBlinds": "venetian blinds",
-    "Blocks": "contiguous blocks",
+    "ContiguousBlocks": "contiguous blocks",
     "LeaveOneOut": "one specimen left out at a time",
     "MonteCarlo": "repeated random splits",
     "Split": "a single split",
 }
-SETTINGS = {"deriv": "derivative", "order": "polynomial order", "n_splits": "number", "test_size": "held out"}
+SETTINGS = {"deriv": "derivative", "n_splits": "number", "test_size": "held out"}
 SETTINGS |= {"n_components": "components", "max_components": "most components", "stratify": "stratified by"}
 UNNAMED = {"savgol": "window", "KFold": "number", "MonteCarlo": "number"}
 CONSTANTS = {"None": "none", "Ellipsis": "given", "True": "yes", "False": "no"}

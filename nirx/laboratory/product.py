@@ -171,8 +171,8 @@ class Product(Result):
 
         Examples
         --------
-        >>> product.batch(test[:3]).verdict
-        '3 specimens: 3 in specification.'
+        >>> product.batch(test[:1]).verdict
+        '1 specimen: 1 in specification.'
         """
         prepare = partial(prepared, resample=resample, to_absorbance=to_absorbance)
         return running.run(self._definition, scans, prepare, wording, reading | {"resample": resample})

@@ -8,6 +8,7 @@ from nirx.core.errors import NirxError, Remedy, counted, listing, warn
 from nirx.core.rows import Rows
 from nirx.core.samples import Samples
 from nirx.core.targets import Columns, TargetLike, comparable, has_reference, with_references
+from nirx.core.units import common_units
 from nirx.models.evaluation import Evaluation, check_grouping
 from nirx.models.fitted import Fitted
 from nirx.models.held_out import CrossValidation, HeldOut
@@ -28,6 +29,7 @@ def left_out(count: int) -> str:
 
 def references(model: Fitted, rows: Rows, target: TargetLike | None) -> Columns:
     """The metadata of new spectra, with their reference values."""
+    common_units([rows.spectra] * (target is None), model.target.units)
     if target is None and model.target.names == (MEMBER,) and MEMBER not in (columns := rows.columns()):
         target = None if model.method.discriminates else np.full(len(columns["sample"]), MEMBER)
     return with_references(rows, target, model.target.names)

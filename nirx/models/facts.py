@@ -12,7 +12,7 @@ import xarray as xr
 
 from nirx.core.axes import Axis
 from nirx.core.records import contents, name_of
-from nirx.core.results import Result, Summary
+from nirx.core.results import Shown, Summary
 from nirx.models import evaluating, summary, suspects
 from nirx.models.assessment import Predictor
 from nirx.models.each_target import Apart
@@ -30,7 +30,7 @@ NESTED_IN_SUMMARY = 600  # with more spectra than this, showing a model does not
 REFITS_IN_SUMMARY = 2_000_000  # nor, with more values than this, a closer look for suspects
 
 
-class Facts(Result):
+class Facts(Shown):
     """The properties of a `Model`."""
 
     def __init__(self, fitted: Fitted) -> None:
@@ -123,7 +123,7 @@ class Facts(Result):
         """The scans of specimens whose held-out residual is too large for their leverage, the worst first.
 
         `advice` says whether to check the laboratory value or to scan again, or names a likely swap. Nothing is
-        removed. Computed on first use, with up to two more fits a target.
+        removed. Computed on first use, with three more fits a target.
         """
         return suspects.suspects(self._fitted)
 

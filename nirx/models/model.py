@@ -9,6 +9,7 @@ import xarray as xr
 from nirx.core.docs import Documented, documented, of_a_model
 from nirx.core.errors import NirxError, Remedy
 from nirx.core.files import PathLike
+from nirx.core.results import Result
 from nirx.core.targets import TargetLike
 from nirx.models import adjustment, evaluating, prediction, upkeep
 from nirx.models.contributions import Distance, contributions
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 MODELS: dict[type, type[Model]] = {}
 
 
-class Model(Facts):
+class Model(Facts, Result):
     """What all models share. A model never changes: `refit` and `adjust` return a new one."""
 
     def __init_subclass__(cls, of: type[Method] | None = None) -> None:
@@ -212,7 +213,7 @@ class Model(Facts):
         ----------
         more : xarray.DataArray
             Spectra with reference values. One that is given again replaces its old row.
-        cv : int, {"loo", "venetian"} or splitter, optional
+        cv : int, {"loo", "venetian", "blocks"} or splitter, optional
             Other folds. By default the model's own kind.
 
         Returns

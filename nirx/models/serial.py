@@ -17,7 +17,7 @@ from nirx.sampling.folds import ContiguousBlocks, sequence
 
 SHUFFLED = (
     "Neighbouring spectra are alike, as in a time series, and shuffled folds part them, so errors and limits "
-    'may be too good. Cross-validate in blocks of time (cv="blocks").'
+    'may be too good. Choose the cross-validation "blocks", which holds out stretches of time.'
 )
 LEAST_GROUPS = 20  # fewer cannot show it
 ALIKE, VERY_ALIKE = 0.5, 0.9

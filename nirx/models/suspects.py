@@ -26,7 +26,12 @@ from nirx.sampling.folds import KFold, SavedFolds
 CHECK, RESCAN = "check the laboratory value", "scan again"
 ALPHA = 0.03  # for the specimens, and again for single scans
 ORDINARY = 3  # SDs; a residual within it fits
-SET_ASIDE = (2, ORDINARY)  # SDs: generously at first, and then those that still stand out
+SET_ASIDE = (
+    0.25,
+    0.25,
+    0,
+)  # the worst share of the specimens in each round, besides all that are not ordinary
+LEAST_TO_TRIM = 20  # specimens; a model of three quarters of fewer would accuse the rest
 ROUNDING = 1e-7  # of the reference values' SD; a smaller residual is none
 
 
@@ -105,10 +110,14 @@ def can_refit(model: Fitted) -> bool:
 
 
 def closer_look(model: Fitted, column: int) -> Look:
-    """Wrong values bend the model, which hides them and accuses others. So it is fitted again without them."""
+    """Wrong values bend the model, which hides them and accuses others. So it is fitted again without them.
+
+    The rounds are the concentration steps of least trimmed squares (Rousseeuw and Van Driessen, 2006).
+    """
     look, aside = Look.of(model, column), np.empty(0, int)
-    for cut in SET_ASIDE:
-        odd = np.flatnonzero(np.abs(look.scores) > cut)
+    for share in SET_ASIDE if len(look.scores) >= LEAST_TO_TRIM else (0, 0):
+        sizes = np.abs(look.scores)
+        odd = np.flatnonzero(sizes > min(np.quantile(sizes, 1 - share), ORDINARY))
         if not np.array_equal(odd, aside):
             with suppress(NirxError):  # too few may be left for the method
                 look, aside = look.without(model, column, np.isin(look.specimens, odd)), odd
@@ -172,17 +181,16 @@ def spectral_outliers(model: Fitted) -> Array:
 
 
 def swaps(look: Look, wrong: Array) -> Array:
-    """For each specimen the other, or -1. Both stand out as they are, and both fit with each other's value."""
+    """For each specimen the other, or -1. Both are far off as they are, and both fit with each other's value."""
     reference, predicted, spread = map(look.means, (look.reference, look.predicted, look.spread))
-    partner = np.full(len(wrong), -1)
+    partner, residuals = np.full(len(wrong), -1), np.abs(reference - predicted)
+    # An extreme specimen's leverage excuses almost any residual, so the other need only be off for a usual one.
+    is_off = residuals > ORDINARY * look.bulk.sd * np.minimum(spread, np.median(spread))
     for one in sorted(np.flatnonzero(wrong), key=lambda one: -abs(look.scores[one])):
         ours = look.bulk.score((reference - predicted[one]) / spread[one])
         theirs = look.bulk.score((reference[one] - predicted) / spread)
-        fits = (
-            (np.abs(look.scores) > ORDINARY)
-            & (np.maximum(np.abs(ours), np.abs(theirs)) <= ORDINARY)
-            & (partner < 0)
-        )
+        fits = is_off & (partner < 0) & (np.maximum(np.abs(ours), np.abs(theirs)) <= ORDINARY)
+        fits &= np.abs(reference[one] - predicted) < residuals / 2
         if partner[one] < 0 and fits.any():
             other = np.where(fits, look.scores**2 - ours**2 - theirs**2, -np.inf).argmax()
             partner[[one, other]] = other, one

@@ -11,6 +11,7 @@ from nirx.numerics.statistics import MAD_TO_SD
 
 WIDEST = 3.5  # SDs; an error beyond it has no say in the SD
 EFFICIENCY = 0.7  # the degrees of freedom of such an SD, as a share of those of the plain one
+USED_UP = 5  # by the model behind the errors, and by setting the largest aside
 MOST_FREE = 12  # real errors have heavier tails than normal ones, however many there are
 
 
@@ -37,7 +38,9 @@ class Bulk(NamedTuple):
         for _ in range(3):
             kept = sizes[sizes <= WIDEST * sd]
             sd = np.sqrt(kept @ kept / max(len(kept) - 1, 1))
-        limit = stdtrit(min(EFFICIENCY * (n_specimens - 1), MOST_FREE), 1 - alpha / (2 * len(errors)))
+        limit = stdtrit(
+            np.clip(EFFICIENCY * (n_specimens - USED_UP), 1, MOST_FREE), 1 - alpha / (2 * len(errors))
+        )
         return cls(float(centre), max(float(sd), 1e-300), float(limit))
 
     def score(self, errors: Array) -> Array:

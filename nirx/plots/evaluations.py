@@ -93,7 +93,11 @@ def residuals(evaluation: Evaluation, color: Color = None, target: str | None = 
 
 def suspects(x: Array, y: Array, columns: Columns) -> list[hv.Element]:
     """Marked, and the first few named."""
-    if not len(rows := np.flatnonzero(columns.get("suspect", False))):
+    if (
+        "suspect" not in columns
+        or columns["suspect"].dtype != bool
+        or not len(rows := np.flatnonzero(columns["suspect"]))
+    ):
         return []
     names, first = np.unique(ids_of(columns)[rows], return_index=True)
     texts, named = [f"   {short(name, 14)}" for name in names[:MOST_NAMED]], rows[first[:MOST_NAMED]]

@@ -6,6 +6,7 @@ from functools import singledispatch, wraps
 
 import holoviews as hv
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike
 
@@ -15,6 +16,7 @@ from nirx.methods import SimcaModel
 from nirx.models.apart import ApartModel
 from nirx.models.components import ComponentModel, LinearModel
 from nirx.models.evaluation import Evaluation
+from nirx.models.facts import suspects_at_hand
 from nirx.models.model import Model, inside
 from nirx.models.transferred import limits_for
 from nirx.numerics.arrays import Array
@@ -87,7 +89,19 @@ def fairest(model: Model) -> Evaluation:
     return model.nested if is_nested else model.cv
 
 
-def of_evaluation(view: Drawing, evaluation: Callable[[Model], Evaluation] = fairest) -> Drawing:
+def with_suspects(model: Model) -> Evaluation:
+    """The fairest predictions, with the variable `suspect` if there are any."""
+    evaluation = fairest(model)
+    if (found := suspects_at_hand(model)) is None or not len(table := found[0]):
+        return evaluation
+    predictions = evaluation.predictions
+    labels = pd.Index(predictions["sample"].values)
+    masks = np.column_stack([labels.isin(table.index[table["target"] == name]) for name in model.targets])
+    marked = predictions["predicted"].copy(data=masks.reshape(predictions["predicted"].shape))
+    return replace(evaluation, predictions=predictions.assign(suspect=marked.variable))
+
+
+def of_evaluation(view: Drawing, evaluation: Callable[[Model], Evaluation] = with_suspects) -> Drawing:
     @wraps(view)
     def of_model(model: Model, **options: object) -> list[Chart]:
         return view(evaluation(model), **options)

@@ -31,7 +31,7 @@ def overview(name: str, evaluation: Evaluation) -> list[Chart]:
 def product(thing: Product) -> list[Chart]:
     """Each model's held-out predictions."""
     shown = thing.models | ({"identity": thing.identity} if thing.identity else {})
-    return [chart for name, model in shown.items() for chart in overview(name, models.fairest(model))]
+    return [chart for name, model in shown.items() for chart in overview(name, models.with_suspects(model))]
 
 
 @draws(ProductValidation)

@@ -178,7 +178,7 @@ def test_a_fresh_python_knows_every_part_of_a_saved_model():
 import importlib, pkgutil, nirx
 from nirx.core.records import RECORDS
 known = set(RECORDS)
-for layer in ("core", "preprocessing", "sampling", "models", "methods", "selection", "transfer", "validation"):
+for layer in "core preprocessing sampling models methods selection transfer validation laboratory".split():
     for module in pkgutil.iter_modules([f"{nirx.__path__[0]}/{layer}"]):
         importlib.import_module(f"nirx.{layer}.{module.name}")
 assert set(RECORDS) == known, set(RECORDS) - known
@@ -202,6 +202,7 @@ def test_released_files_have_every_part():
 
 def predicted(thing, new):
     found = thing.predict(new) if hasattr(thing, "predict") else thing.apply(new)
+    found = found["a"] if isinstance(thing, nirx.Product) else found
     return found.drop_vars(new[:, 0].coords, errors="ignore")
 
 

@@ -68,6 +68,15 @@ def main():
         "optimize": cal.nir.optimize("a", 2).best,
         "calibrate": cal.nir.calibrate("a", n_best=3, cv=3, target_transform="sqrt"),
         "transfer": transfer,
+        "product": nirx.Product(
+            [cal.nir.snv().nir.pls("a", cv=3), cal.nir.pls("b", cv=3)],
+            cal.nir.plsda("kind", cv=3),
+            {"a": (0.5, None)},
+            name="simulated",
+            expected="rich",
+            units={"a": "%"},
+            pattern="{specimen}_{replicate}",
+        ),
     }
     treated = things["pls"].recipe.apply(new)
     for name, spectra in {"spectra.nc": new, "treated.nc": treated, "treated.csv": treated}.items():
@@ -78,6 +87,7 @@ def main():
             continue
         thing.save(folder / f"{name}.model.nc", **({"spectra": False} if name.startswith("bare") else {}))
         found = thing.apply(new) if name == "transfer" else thing.predict(new)
+        found = found["a"] if name == "product" else found
         found.drop_vars(new[:, 0].coords, errors="ignore").rename("expected").to_netcdf(
             folder / f"{name}.expected.nc"
         )

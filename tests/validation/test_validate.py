@@ -92,3 +92,25 @@ def test_laboratory_error_and_classes(model, measured):
     assert classifier.validate(test).passed
     failed = classifier.validate(test.assign_coords(kind=("sample", test.kind.values[::-1]))).table
     assert not failed.loc[["accuracy", "better than guessing"], "passed"].any()
+
+
+def test_a_value_and_its_limit_are_alike_and_a_failure_stands_out(model, measured):
+    test = measured(40, 2, replicates=2).drop_isel(sample=range(0, 30, 2))
+    test = test.assign_coords(amount=test.amount + 3 * (test.specimen == "s2-7"))
+    result = model.validate(test)
+    table = result.table
+    assert table.loc["bias", "value"] == pytest.approx(result.evaluation.bias)  # also with uneven replicates
+    largest = table.loc["residual outliers"]
+    assert largest["value"] == pytest.approx(3, abs=1) and largest["limit"] < largest["value"]
+    low, high = map(float, table.loc["slope", "allowed"].split(" to "))
+    assert (
+        low < table.loc["slope", "value"] < high
+        and np.isclose(table.loc["slope", "limit"], [low, high], 1e-3).any()
+    )
+    assert result.verdict.startswith("FAILED") and "residual outliers" in result.verdict
+    assert repr(result).splitlines()[1] == result.verdict
+    assert result._repr_html_().count(">FAILED</span>") == (~table["passed"]).sum()
+    assert [repr(result).count(f"\n{name} ") for name in ("bias", "slope")] == [1, 1] and not {
+        "bias",
+        "slope",
+    } & set(result.summary().facts)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from nirx.core.files import PathLike
 from nirx.core.words import plain
 from nirx.laboratory.batch import Batch
@@ -25,7 +27,9 @@ MEANINGS = {
 
 def batch_report(batch: Batch, path: PathLike) -> None:
     page.check_path(path)
-    batch = replace(batch, scans=replace(batch.scans, errors=batch.scans.causes))
+    batch = replace(
+        batch, scans=replace(batch.scans, errors=np.array(list(map(plain, batch.scans.causes)), object))
+    )
     page.write(
         path, f"Batch report: {batch.product.title}" + " (simulated)" * batch.simulated, sections(batch)
     )
