@@ -123,7 +123,7 @@ class Facts(Shown):
         """The scans of specimens whose held-out residual is too large for their leverage, the worst first.
 
         `advice` says whether to check the laboratory value or to scan again, or names a likely swap. Nothing is
-        removed. Computed on first use, with three more fits a target.
+        removed. Computed on first use, with about three more fits a target.
         """
         return suspects.suspects(self._fitted)
 

@@ -26,11 +26,8 @@ from nirx.sampling.folds import KFold, SavedFolds
 CHECK, RESCAN = "check the laboratory value", "scan again"
 ALPHA = 0.03  # for the specimens, and again for single scans
 ORDINARY = 3  # SDs; a residual within it fits
-SET_ASIDE = (
-    0.25,
-    0.25,
-    0,
-)  # the worst share of the specimens in each round, besides all that are not ordinary
+WORST = 0.25  # the share of the specimens that a round sets aside, if fewer are beyond the ordinary
+MOST_ROUNDS, SETTLED = 6, 0.95  # they end when the SD falls no further than to this share
 LEAST_TO_TRIM = 20  # specimens; a model of three quarters of fewer would accuse the rest
 ROUNDING = 1e-7  # of the reference values' SD; a smaller residual is none
 
@@ -114,14 +111,21 @@ def closer_look(model: Fitted, column: int) -> Look:
 
     The rounds are the concentration steps of least trimmed squares (Rousseeuw and Van Driessen, 2006).
     """
-    look, aside = Look.of(model, column), np.empty(0, int)
-    for share in SET_ASIDE if len(look.scores) >= LEAST_TO_TRIM else (0, 0):
+
+    def again(look: Look, share: float) -> Look:
         sizes = np.abs(look.scores)
-        odd = np.flatnonzero(sizes > min(np.quantile(sizes, 1 - share), ORDINARY))
-        if not np.array_equal(odd, aside):
-            with suppress(NirxError):  # too few may be left for the method
-                look, aside = look.without(model, column, np.isin(look.specimens, odd)), odd
-    return look
+        aside = sizes > min(np.quantile(sizes, 1 - share), ORDINARY)
+        with suppress(NirxError):  # too few may be left for the method
+            return look.without(model, column, aside[look.specimens]) if aside.any() else first
+        return look
+
+    first = look = Look.of(model, column)
+    share = WORST if len(first.scores) >= LEAST_TO_TRIM else 0
+    for done in range(1, MOST_ROUNDS + 1):
+        before, look = look, again(look, share)
+        if done > 1 and look.bulk.sd > SETTLED * before.bulk.sd:
+            break
+    return again(look, 0)
 
 
 def suspects(model: Fitted, refits: bool = True) -> pd.DataFrame:
