@@ -109,6 +109,9 @@ def fit(old: Fields) -> Any:
     predictor, space = predictor_and_space(old["predictor"])
     renamed = {"predictor": predictor, "outliers": space, "fingerprints": old.pop("seen")}
     renamed["decision"] = old.pop("rule", None)
+    if name_of(predictor) == "average":  # its members counted alike
+        used = old["search"]["used"]
+        renamed["search"] = old["search"].assign(weight=used / used.sum())
     return build("fit", old | renamed)
 
 

@@ -115,7 +115,7 @@ class Calibrate(Method):
         others = tried + self.others(screening, plan, linear, len(tried))
         found = sorted([*linear, *others], key=attrgetter("error"))
         winners = sorted([*linear[:BEST_PLS], *others], key=attrgetter("error"))[: self.n_best]
-        weights = np.array([max(winners[0].error, 1e-300) / max(one.error, 1e-300) for one in winners]) ** 2
+        weights = weights_of(winners)
         weights = weights[: max(np.count_nonzero(weights >= LEAST_WEIGHT * weights.sum()), 1)]
         shares = dict(zip(map(id, winners), weights / weights.sum()))
         simple = [(linear[0], screening)]
@@ -185,6 +185,12 @@ class Calibrate(Method):
         return each(call, tasks, "Non-linear models", self.n_jobs)
 
 
+def weights_of(candidates: list[Candidate]) -> Array:
+    """The inverse square of each one's squared error, with 1 for the best."""
+    errors = np.maximum([one.error for one in candidates], 1e-300)
+    return (errors.min(initial=np.inf) / errors) ** 2
+
+
 def average(candidates: list[Candidate], weights: Array, screening: Screening) -> Average:
     """Of the first candidates, as many as there are weights, fitted to all the spectra."""
     whole, some, members = screening.whole, screening.some, []
@@ -210,10 +216,10 @@ def rule_of(candidates: list[Candidate], weights: Array, training: Training, row
 
 def relevance_of(candidates: list[Candidate], axis: Axis) -> Array | None:
     """That of the Gaussian processes, each weighted as in the average."""
-    total, least = np.zeros(len(axis)), min((one.error for one in candidates if one.relevance), default=0)
-    for one in candidates:
+    total, processes = np.zeros(len(axis)), [one for one in candidates if one.relevance is not None]
+    for one, weight in zip(processes, weights_of(processes)):
         if one.relevance is not None and (channels := axis.find(one.relevance[0])) is not None:
-            total[channels] += one.relevance[1] * (max(least, 1e-300) / max(one.error, 1e-300)) ** 2
+            total[channels] += one.relevance[1] * weight
     return total / total.mean() if total.any() else None
 
 
@@ -304,11 +310,7 @@ class AveragedModel(Model, of=Calibrate):
     def _settings(self) -> dict[str, object]:
         board = self.leaderboard
         used = board[board["used"]]
-        shares = (
-            used.get("weight", 1 / len(used) + 0 * used["rmsecv"])
-            .groupby(used["model"].str.split(",").str[0])
-            .sum()
-        )
+        shares = used["weight"].groupby(used["model"].str.split(",").str[0]).sum()
         mix = ", ".join(
             f"{family} {share:.0%}" for family, share in shares.sort_values(ascending=False).items()
         )

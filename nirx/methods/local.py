@@ -27,7 +27,8 @@ from nirx.numerics.latent import Engine
 from nirx.numerics.local import Library
 
 COUNTS = (30, 60, 100, 150)
-RANKS = ((1, 5), (3, 10), (5, 15), (5, 20), (10, 20))  # no single rank is as steady as the median of several
+USUAL_RANKS = (5, 20)  # no single rank is as steady as the median of several
+RANKS = ((1, 5), (3, 10), (5, 15), USUAL_RANKS, (10, 20))
 MOST_HELD_OUT = 2000
 LEAST_CHANNELS = 3  # for a correlation
 
@@ -79,8 +80,7 @@ class Local(Method):
 
     @property
     def ranks(self) -> list[tuple[int, int]]:
-        """As `RANKS` are for 20 components."""
-        scaled = (tuple(-(-rank * self.max_components // 20) for rank in pair) for pair in RANKS)
+        scaled = map(self.scaled, RANKS)
         return list(dict.fromkeys((low, high) for low, high in scaled))
 
     def fit(self, X: Array, y: Array, folds: Folds) -> Fit:
@@ -95,8 +95,7 @@ class Local(Method):
                 raise NirxError(
                     "With cv=None nothing can choose the neighbours. Give neighbours=, or keep cv."
                 )
-            lowest = -(-self.max_components // 4)
-            return Fit(Neighbourhoods(X, y, self.counts(len(X)), lowest, self.max_components), monitor)
+            return Fit(Neighbourhoods(X, y, self.counts(len(X)), *self.scaled(USUAL_RANKS)), monitor)
         kept = np.sort(np.random.default_rng(0).permutation(len(folds.rows))[:MOST_HELD_OUT])
         is_kept = np.split(
             np.isin(np.arange(len(folds.rows)), kept), np.cumsum([len(f.test) for f in folds.splits])
@@ -110,6 +109,11 @@ class Local(Method):
         t2, q = (values[kept] for values in projection.distances(projection.rank))
         held_out = HeldOut.of(replace(found.held_out, t2=t2, q=q), folds.rows[kept], repr(folds.scheme))
         return Fit(found.predictor, monitor, held_out, search=found.errors.to_dataset(name="rmsecv"))
+
+    def scaled(self, ranks: tuple[int, int]) -> tuple[int, int]:
+        """Ranks that are stated for 20 components, for `max_components`."""
+        low, high = (-(-rank * self.max_components // 20) for rank in ranks)
+        return low, high
 
     def counts(self, most: int) -> tuple[int, ...]:
         if self.neighbours is not None and self.neighbours > most:
