@@ -10,6 +10,7 @@ from math import inf
 from numbers import Real
 
 import numpy as np
+import xarray as xr
 
 from nirx.core.errors import NirxError, Remedy, check_choice, listing
 from nirx.core.records import frozen
@@ -111,6 +112,12 @@ class Definition:
     @property
     def all_models(self) -> tuple[Model, ...]:
         return self.models if self.identity is None else (*self.models, self.identity)
+
+    def notes_on(self, spectra: xr.DataArray | None = None) -> tuple[str, ...]:
+        """What to say if these spectra, or the calibrations', are simulated."""
+        return tuple(
+            dict.fromkeys(note for model in self.all_models for note in inside(model).notes_on(spectra))
+        )
 
     @property
     def title(self) -> str:

@@ -136,8 +136,7 @@ class Product(Result):
         """
         product = self._definition
         results = by_specimen(product, Scans.of(product, spectra))
-        is_simulated = any(inside(model).notes_on(spectra) for model in product.all_models)
-        return results.assign_attrs(simulation_attrs(is_simulated))
+        return results.assign_attrs(simulation_attrs(bool(product.notes_on(spectra))))
 
     @of_a_product
     def batch(
@@ -239,9 +238,8 @@ class Product(Result):
 
     def summary(self) -> Summary:
         product = self._definition
-        notes = (note for model in product.all_models for note in inside(model).notes_on())
         table = self.to_dataframe() if product.analytes else None
-        return Summary(f"Product: {product.title}", product.facts, table, tuple(dict.fromkeys(notes)), None)
+        return Summary(f"Product: {product.title}", product.facts, table, product.notes_on(), None)
 
 
 @record("product")

@@ -1,7 +1,7 @@
 """From a folder of routine scans to a batch."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -20,7 +20,6 @@ from nirx.laboratory.batch import Batch
 from nirx.laboratory.definition import Definition, checked
 from nirx.laboratory.files import File, despite_faults, read_each
 from nirx.laboratory.scans import Prepare, Scans, as_table
-from nirx.models.model import inside
 
 type Wording = Callable[[Remedy], str]
 
@@ -36,39 +35,44 @@ def run(
     if "pattern" in reading:
         product = replace(product, pattern=checked(reading.pop("pattern") or ""))
     same_ids, parts = reading.pop("same_ids", False), []
-    checksums, about = list[tuple[str, str]](), dict[str, None]()
+    checksums, simulated = list[tuple[str, str]](), list[str]()
     if isinstance(source, xr.DataArray):
+        files: Iterable[File] = [File("", None, as_table(source), str)]
         checksums += provenance_of(source).files
+    else:
+        files = read_each(source, **reading)
     with warnings.catch_warnings(record=True, action="always", category=NirxWarning) as caught:
-        is_read = isinstance(source, xr.DataArray)
-        for file in [File("", None, as_table(source), str)] if is_read else read_each(source, **reading):  # type: ignore[arg-type]
+        for file in files:
             parts += scans_in(file, product, prepare, wording)
-            checksums += (
-                [(file.name, sha256(file.on_disk))] if file.on_disk and file.on_disk.is_file() else []
-            )
-            for model in product.all_models if isinstance(file.content, xr.DataArray) else ():
-                about |= dict.fromkeys(inside(model).notes_on(file.content))  # type: ignore[arg-type]
+            if file.on_disk is not None and file.on_disk.is_file():
+                checksums.append((file.name, sha256(file.on_disk)))
+            if isinstance(file.content, xr.DataArray):
+                simulated += product.notes_on(file.content)
     if not parts:
         raise NirxError(f"There are no files of spectra in {source}. Check the path.")
     said = [one.message for one in caught if isinstance(one.message, NirxWarning)]
-    # What reading cannot tell of replicates, the product's pattern does.
-    said = [
-        one for one in said if not (product.pattern and any(own.name == "pattern" for own in one.remedies))
-    ]
+    if product.pattern:  # it tells the replicates that reading could not
+        said = [one for one in said if all(remedy.name != "pattern" for remedy in one.remedies)]
     scans = Scans.join(parts)
-    top = "" if is_read else shared_folder(scans.files.tolist())
-
-    def short(texts: Any) -> list[str]:
-        return [text.replace(top, "") if len(top) > 1 else text for text in texts]
-
-    errors, causes = (np.array(short(texts), object) for texts in (scans.errors, scans.causes))
-    scans = replace(scans, files=np.array(short(scans.files)), errors=errors, causes=causes)
     scans = replace(scans, scope=np.full(len(scans.scope), "")) if same_ids else scans
-    files = tuple((name.removeprefix(top), checksum) for name, checksum in checksums)
-    notes = tuple(dict.fromkeys([*about, *short(one.worded(wording) for one in said)]))
-    return Batch(
-        product, scans, files, notes, bool(about), datetime.now().astimezone().replace(microsecond=0)
+    notes = tuple(dict.fromkeys([*simulated, *(one.worded(wording) for one in said)]))
+    now = datetime.now().astimezone().replace(microsecond=0)
+    batch = Batch(product, scans, tuple(checksums), notes, bool(simulated), now)
+    return batch if isinstance(source, xr.DataArray) else without_folder(batch)
+
+
+def without_folder(batch: Batch) -> Batch:
+    """With the files under their names within the folder that holds them all."""
+    scans = batch.scans
+    if len(top := shared_folder(scans.files.tolist())) <= 1:
+        return batch
+    files, errors, causes, notes = (
+        np.array([text.replace(top, "", 1) for text in texts], object)
+        for texts in (scans.files, scans.errors, scans.causes, batch.notes)
     )
+    checksums = tuple((name.removeprefix(top), checksum) for name, checksum in batch.files)
+    scans = replace(scans, files=files, errors=errors, causes=causes)
+    return replace(batch, scans=scans, files=checksums, notes=tuple(notes))
 
 
 def scans_in(file: File, product: Definition, prepare: Prepare, wording: Wording) -> list[Scans]:

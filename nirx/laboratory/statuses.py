@@ -26,9 +26,8 @@ STATUSES = (
 UNSPECIFIED, INSIDE, CLOSE, UNTRUSTED, OUTSIDE = range(len(STATUSES))
 ERROR, MIXED = "error", "scans differ"
 
-type Reasons = dict[
-    int, dict[str, list[str]]
-]  # for a specimen, each reason with the analytes that it concerns
+# For a specimen, each reason with the analytes that it concerns.
+type Reasons = dict[int, dict[str, list[str]]]
 
 
 class Specimens:
@@ -81,15 +80,13 @@ def by_specimen(product: Definition, scans: Scans) -> xr.Dataset:
     is_stranger = disagree = np.zeros(len(specimens.names), bool)
     if product.identity is not None:
         coords["identity"], is_stranger = identified(product, specimens)
-    worst = np.where(is_stranger, UNTRUSTED, UNSPECIFIED if product.expected is None else INSIDE)
+    only_identifies = product.expected is not None and not product.analytes
+    worst = np.where(is_stranger, UNTRUSTED, INSIDE if only_identifies else UNSPECIFIED)
     words, variables = np.array([*STATUSES, ERROR]), {}
     for place, analyte in enumerate(product.analytes):
         value, lower, upper, status, differ = judged(analyte, place, specimens)
         status = np.where(specimens.counts, np.where(is_stranger, UNTRUSTED, status), len(STATUSES))
-        worst, disagree = (
-            np.maximum(worst if place or product.expected is None else 0, status),
-            disagree | differ,
-        )
+        worst, disagree = np.maximum(worst, status), disagree | differ
         attrs = {"specification": analyte.specification} | ({"units": analyte.unit} if analyte.unit else {})
         variables[analyte.name] = xr.Variable("specimen", value, attrs)
         coords |= {

@@ -163,7 +163,7 @@ class Facts(Shown):
 
 
 def suspects_at_hand(model: Facts) -> tuple[pd.DataFrame, bool] | None:
-    """Those that take no long wait, and whether they are all that `model.suspects` gives."""
+    """Those that take no long wait, and whether they come from the closer look."""
     fitted = model._fitted
     waits = fitted.method.needs_nesting and not fitted.has_nested
     if fitted.scheme is None or model.classes is not None or not model.targets or waits:
@@ -171,6 +171,6 @@ def suspects_at_hand(model: Facts) -> tuple[pd.DataFrame, bool] | None:
     fits = predictor.fits if isinstance(predictor := model.predictor, Apart) else [fitted.fit]
     is_quick = not fitted.method.searches and all(isinstance(fit.predictor, Space) for fit in fits)
     is_quick = is_quick and len(fitted.training) * len(fitted.chain.end) <= REFITS_IN_SUMMARY
-    if is_quick or "suspects" in vars(model) or not suspects.can_refit(fitted):
+    if suspects.can_refit(fitted) and (is_quick or "suspects" in vars(model)):
         return model.suspects, True
     return suspects.suspects(fitted, refits=False), False
