@@ -40,6 +40,7 @@ def parser() -> argparse.ArgumentParser:
     add("--unit", choices=("nm", "cm-1"), help="of the axis")
     add("--signal", choices=nirx.SIGNALS, metavar="KIND", help="one of %(choices)s")
     add("--pattern", help="takes ids from file names, such as '{sample}_*'")
+    add("--same-ids", action="store_true", default=None, help="an id in several files is one specimen")
     add("--id-column", help="the heading of the ids")
     add("--sheet", help="the name of the sheet with the spectra")
     add("--layout", choices=("rows", "columns"), help="whether a spectrum is a row or a column")

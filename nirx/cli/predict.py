@@ -76,6 +76,10 @@ def predict_batch(
     reading: dict[str, Any],
 ) -> int:
     """One wide row for each specimen."""
+    if report is not None and results.has_content(report.expanduser()):
+        raise nirx.NirxError(
+            f"{report} exists, and may be an earlier report. Name another file, or delete it."
+        )
     batch = product.batch(paths, resample, to_absorbance, wording=wording, **reading)
     if output is not None:
         results.check_output(output, append, list(batch.table.columns))

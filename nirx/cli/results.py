@@ -8,6 +8,7 @@ from nirx.core.errors import NirxError, Remedy
 from nirx.io import read_table, write_table
 from nirx.io.appending import append_table, locked, table_in
 from nirx.io.tables.plain import TABLE_SUFFIXES
+from nirx.laboratory.files import is_no_scan
 
 COLUMNS = [
     *("file", "sample", "model", "target", "predicted", "lower", "upper", "class"),
@@ -33,7 +34,15 @@ def check_output(path: Path, append: bool, columns: list[str] = COLUMNS) -> None
     if not path.parent.is_dir():
         raise NirxError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
     if has_content(path):
-        table = table_in(path, columns)
+        try:
+            table = table_in(path, columns)
+        except NirxError as error:
+            if columns != COLUMNS and is_no_scan(path):
+                raise NirxError(
+                    f"{path} holds results with other columns: of another product, or with a heading changed.",
+                    Remedy("Name another file", argument="output"),
+                ) from error
+            raise
         if not append and columns != COLUMNS:  # a product's messages cannot be told from someone's remarks
             raise NirxError(
                 f"{path} holds earlier results.",

@@ -8,6 +8,7 @@ READING = (
     "unit",
     "signal",
     "pattern",
+    "same_ids",
     "id_column",
     "sheet",
     "layout",

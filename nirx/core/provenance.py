@@ -16,7 +16,7 @@ from nirx.core.errors import counted, listing
 from nirx.core.history import exclusions
 from nirx.core.records import Rider, record
 from nirx.core.rows import Rows
-from nirx.core.samples import MOST_CLASSES, is_missing
+from nirx.core.samples import MOST_CLASSES
 from nirx.numerics.arrays import Array
 
 PROVENANCE = "nirx_provenance"
@@ -33,6 +33,12 @@ class Provenance:
 
     def then(self, heading: str, sentence: str) -> Provenance:
         return replace(self, events=(*self.events, (heading, sentence)))
+
+    def used_for(self, purpose: str) -> Provenance:
+        """Of spectra that come to a model later."""
+        return replace(
+            self, events=tuple((f"{purpose}: {heading.lower()}", words) for heading, words in self.events)
+        )
 
     def joined(self, other: Provenance) -> Provenance:
         """What both have is listed once."""
@@ -69,8 +75,8 @@ def last_seen(spectra: xr.DataArray) -> Seen | None:
     return spectra.coords.variables["sample"].encoding.get(PROVENANCE) if is_table(spectra) else None
 
 
-def provenance_of(spectra: xr.DataArray) -> Provenance:
-    """Up to the present."""
+def provenance_of(spectra: xr.DataArray, targets: tuple[str, ...] = ()) -> Provenance:
+    """Up to the present. `targets` are the names of the values that a model learns."""
     if (seen := last_seen(spectra)) is None:
         return Provenance()
     provenance, then, now = seen.provenance, seen.columns, Rows(spectra).columns()
@@ -87,10 +93,20 @@ def provenance_of(spectra: xr.DataArray) -> Provenance:
         provenance = provenance.then(
             "Other spectra", f"{others}: {listing(now['sample'][unknown], MOST_IDS)}."
         )
+    for name in (name for name in targets if name not in now and provenance.files):
+        provenance = provenance.then("Added values", f"{name!r} was given apart from the spectra.")
     for name, column in now.items():
         if name in then and len(changed := differing(then[name][places], column, ~unknown)):
             words = f"{name!r} was changed after reading, for {listing(now['sample'][changed], MOST_IDS)}."
             provenance = provenance.then("Changed values", words)
+        elif name not in then and provenance.files:
+            same = (
+                old for old, values in then.items() if pd.Series(values[places]).equals(pd.Series(column))
+            )
+            source = (
+                f"is {old!r} under another name" if (old := next(same, None)) else "is not from the files"
+            )
+            provenance = provenance.then("Added values", f"{name!r} {source}.")
     return provenance
 
 
@@ -108,7 +124,9 @@ def subset(columns: dict[str, Array], kept: Array, gone: Array) -> str:
 
 
 def differing(then: Array, now: Array, among: Array) -> Array:
-    """The rows whose number is another, or is gone."""
-    if then.dtype.kind not in "fiu" or now.dtype.kind not in "fiu":
-        return np.empty(0, int)
-    return np.flatnonzero(among & ~is_missing(then) & ~np.isclose(then, now, rtol=1e-6, atol=0))
+    """The rows whose value is another, is gone, or has been filled in."""
+    if {then.dtype.kind, now.dtype.kind} <= set("fiub"):
+        return np.flatnonzero(among & ~np.isclose(then, now, rtol=1e-6, atol=0, equal_nan=True))
+    if then.dtype.kind != now.dtype.kind or (then.dtype.kind == "U" and np.array_equal(then, now)):
+        return np.empty(0, int)  # another type, as for text made into dates, is no other value
+    return np.flatnonzero(among & (then.astype(str) != now.astype(str)))

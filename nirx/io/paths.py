@@ -102,7 +102,7 @@ def of_spectra(files: list[Path], place: Path) -> list[Path]:
     """Those with the names of spectra. The others are named in a warning."""
     kept = dict.fromkeys(file for file in files if is_known(file) and not NOTES.match(file.name))
     if kept and (others := [file.name for file in files if file not in kept]):
-        message = f"In {place}, {listing(others)} are left out, as their names are not those of spectra."
+        message = f"In {place}, files whose names are not those of spectra are left out: {listing(others)}."
         warn(f"{message} To read them, give a glob or a list.")
     return list(kept)
 

@@ -10,6 +10,7 @@ from nirx.core.errors import NirxError, Remedy
 from nirx.io.tables.cells import typed_columns
 from nirx.numerics.arrays import Array
 
+EXAMPLE = "as in "  # starts the comment of a pattern that nirx has found
 NAME_THE_PARTS = Remedy("Name each part in braces", argument="pattern", values=("{specimen}_{replicate}",))
 
 
@@ -32,6 +33,12 @@ def name_pattern(pattern: str | re.Pattern[str]) -> re.Pattern[str]:
     if not compiled.groupindex:
         raise NirxError(f"The pattern {pattern!r} names nothing.", NAME_THE_PARTS)
     return compiled
+
+
+def in_words(pattern: str) -> str:
+    """How names look by this pattern."""
+    match = re.match(rf"\(\?#({EXAMPLE}[^)]*)\)", pattern)
+    return f"with a counter, {match[1]}" if match else pattern
 
 
 def fields_of(

@@ -14,7 +14,7 @@ from nirx.core.errors import NirxError, Remedy, listing, warn
 from nirx.core.history import REPLICATES
 from nirx.core.rows import Rows
 from nirx.core.samples import MOST_CLASSES, ids_of
-from nirx.io.patterns import name_pattern
+from nirx.io.patterns import EXAMPLE, name_pattern
 from nirx.io.references import PER_SCAN, names_of, with_references
 from nirx.io.tables.cells import typed_columns
 from nirx.numerics.arrays import Array
@@ -69,6 +69,19 @@ class Stems:
             end = "[)]?" * ("(" in between.replace("(?", ""))
             pattern = f"^(?P<specimen>.+?)(?:(?:{between})(?P<replicate>[0-9]+|[A-Za-z]){end})?$"
         return pattern
+
+    @property
+    def narrow_pattern(self) -> str:
+        """For names that nobody has looked at: it fits only those that are built as these are, and no Lot_101."""
+        counted = self.counters != ""
+        counters, separators = self.counters[counted].tolist(), sorted(set(self.separators[counted].tolist()))
+        digits = max((len(counter) for counter in counters if counter.isdecimal()), default=0)
+        kinds = [f"[0-9]{{1,{digits}}}"] * bool(digits) + ["[A-Za-z]"] * any(map(str.isalpha, counters))
+        between = "|".join(re.escape(text) or "(?<=[0-9])(?![0-9])" for text in separators)
+        stem = ".*?[0-9].*?" if all(re.search("[0-9]", name) for name in self.names.tolist()) else ".+?"
+        counter = f"(?:(?:{between})(?P<replicate>{'|'.join(kinds)})[)]?)" + "?" * (not counted.all())
+        example = re.sub(r"[()\\]", "", self.ids[counted][0])
+        return f"(?#{EXAMPLE}{example})^(?P<specimen>{stem}){counter}$"
 
     @property
     def remedy(self) -> Remedy:

@@ -56,4 +56,4 @@ def replicate_pattern(spectra: xr.DataArray) -> str | None:
     stems = Stems.of(spectra.drop_vars("specimen"))
     if stems is None or np.mean(stems.names == spectra["specimen"].values.astype(str)) <= 0.5:
         return None
-    return stems.pattern
+    return stems.narrow_pattern

@@ -72,7 +72,14 @@ class Batch(Result):
             "message": np.strings.strip(simulated + found["message"]),
             "files": list(map("; ".join, files)),
         }
-        return pd.DataFrame(columns | {"product": self.product.title, "predicted_at": self.time.isoformat()})
+        return pd.DataFrame(
+            columns
+            | {
+                "product": self.product.title,
+                "version": self.product.version,
+                "predicted_at": self.time.isoformat(),
+            }
+        )
 
     def to_dataframe(self) -> pd.DataFrame:
         """The `table`."""

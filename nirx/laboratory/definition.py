@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -16,7 +18,7 @@ from nirx.core.errors import NirxError, Remedy, check_choice, listing
 from nirx.core.records import frozen
 from nirx.core.targets import UNNAMED, Label, as_labels
 from nirx.core.units import amount, with_unit
-from nirx.io.patterns import name_pattern
+from nirx.io.patterns import in_words, name_pattern
 from nirx.models.evaluating import MEMBER
 from nirx.models.fitted import Fitted
 from nirx.models.model import Model, inside, model_of
@@ -125,6 +127,17 @@ class Definition:
             name for model in self.models or self.all_models for name in model.targets
         )
 
+    @cached_property
+    def version(self) -> str:
+        """A short checksum, which changes with any model or limit and outlasts saving."""
+        settings = [self.name, self.expected, self.pattern, [(one.label, one.ends) for one in self.analytes]]
+        digest = hashlib.sha256(json.dumps(settings).encode())
+        for model in map(inside, self.all_models):
+            line, limits = model.adjustment, model.limits
+            for part in (model.seen, limits.t2, limits.q, limits.half_width, line and line.offset):
+                digest.update(np.asarray(part, float).tobytes())
+        return f"v{digest.hexdigest()[:8]}"
+
     @property
     def facts(self) -> dict[str, object]:
         identity = "not checked"
@@ -133,8 +146,9 @@ class Definition:
             named = one if self.expected else f"one of {listing(np.asarray(self.identity.classes), 12)}"
             identity = f"{self.identity.title} must " + (f"name {named}" if named else "accept the scans")
         return {
+            "version": self.version,
             "identity": identity,
-            "replicates": f"named {self.pattern}" if self.pattern else "share an id",
+            "replicates": f"named {in_words(self.pattern)}" if self.pattern else "share an id",
         }
 
 
@@ -240,7 +254,8 @@ def pattern_of(models: list[Model]) -> str | None:
     """The one with which the calibrations' spectra were read."""
     provenances = (inside(model).training.origin.provenance for model in models)
     patterns = dict.fromkeys(one.pattern for one in provenances if one and one.pattern)
-    found = [one for one in patterns if {"specimen", "sample"} & set(name_pattern(one).groupindex)]
+    usable = (one for one in patterns if {"specimen", "sample"} & set(name_pattern(one).groupindex))
+    found = list({re.sub(r"^\(\?#.*?\)", "", one): one for one in usable}.values())  # examples may differ
     if len(found) > 1:
         raise NirxError(
             f"The models' spectra were read with different patterns of names: {listing(found)}.",

@@ -1,5 +1,6 @@
 """Routine scans, file by file, so that a bad file or a bad scan does not stop the rest."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -9,11 +10,11 @@ from typing import Any, NamedTuple
 import xarray as xr
 
 from nirx.core.axes import Axis
-from nirx.core.errors import NirxError
+from nirx.core.errors import NirxError, Remedy, listing, warn
 from nirx.core.history import read_chain
 from nirx.io import read
 from nirx.io.appending import table_in
-from nirx.io.archives import Archives
+from nirx.io.archives import SYSTEM_FILES, Archives
 from nirx.io.content import codec_name
 from nirx.io.paths import Paths, as_list, found
 from nirx.io.saved import load_model
@@ -42,6 +43,10 @@ def read_each(paths: Paths, **reading: Any) -> Iterator[File]:
             except NirxError as error:
                 files = []
                 yield File(str(path), None, error, archives.shown)
+            if os.path.isdir(folder := Path(path).expanduser()) and (inner := subfolders(folder)):  # noqa: PTH112
+                warn(
+                    f"The subfolders {listing(inner)} are left out.", Remedy("To predict them, give them too")
+                )
             for file in files:
                 done.add(file.resolve())
                 try:
@@ -50,6 +55,10 @@ def read_each(paths: Paths, **reading: Any) -> Iterator[File]:
                     content = error
                 if not (isinstance(content, NirxError) and is_no_scan(archives.on_disk(file))):
                     yield File(str(file), archives.on_disk(file), content, archives.shown)
+
+
+def subfolders(folder: Path) -> list[str]:
+    return sorted(one.name for one in folder.glob("*/") if not SYSTEM_FILES.fullmatch(one.name))
 
 
 def is_no_scan(file: Path) -> bool:

@@ -83,6 +83,11 @@ class Product(Result):
         return self._definition.name
 
     @property
+    def version(self) -> str:
+        """A short checksum of the models and limits, which results and reports carry."""
+        return self._definition.version
+
+    @property
     def analytes(self) -> tuple[str, ...]:
         """Their names."""
         return tuple(analyte.name for analyte in self._definition.analytes)

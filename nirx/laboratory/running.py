@@ -1,6 +1,7 @@
 """From a folder of routine scans to a batch."""
 
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from nirx.core.errors import NirxError, NirxWarning, Remedy
+from nirx.core.errors import NirxError, NirxWarning, Remedy, listing
 from nirx.core.provenance import provenance_of
 from nirx.core.rows import Rows
 from nirx.io.paths import Paths
@@ -50,15 +51,28 @@ def run(
                 simulated += product.notes_on(file.content)
     if not parts:
         raise NirxError(f"There are no files of spectra in {source}. Check the path.")
+    if not checksums and not isinstance(source, xr.DataArray):  # no path led to a file
+        raise NirxError(" ".join(part.errors[0] for part in parts))
     said = [one.message for one in caught if isinstance(one.message, NirxWarning)]
     if product.pattern:  # it tells the replicates that reading could not
         said = [one for one in said if all(remedy.name != "pattern" for remedy in one.remedies)]
     scans = Scans.join(parts)
     scans = replace(scans, scope=np.full(len(scans.scope), "")) if same_ids else scans
-    notes = tuple(dict.fromkeys([*simulated, *(one.worded(wording) for one in said)]))
+    notes = tuple(dict.fromkeys([*simulated, *(one.worded(wording) for one in said), *copies(checksums)]))
     now = datetime.now().astimezone().replace(microsecond=0)
     batch = Batch(product, scans, tuple(checksums), notes, bool(simulated), now)
     return batch if isinstance(source, xr.DataArray) else without_folder(batch)
+
+
+def copies(checksums: list[tuple[str, str]]) -> list[str]:
+    names = defaultdict(list)
+    for name, checksum in checksums:
+        names[checksum].append(Path(name).name)
+    return [
+        f"The files {listing(same)} are identical: one may be a copy."
+        for same in names.values()
+        if len(same) > 1
+    ]
 
 
 def without_folder(batch: Batch) -> Batch:

@@ -108,7 +108,9 @@ def named(columns: dict[str, Array], pattern: str | None, file: str) -> tuple[Ar
     """The label, specimen, scope and file of each scan. An id alone says nothing of the ids in another file."""
     labels, specimens = columns["sample"].astype(str), ids_of(columns)
     files = columns["file"].astype(str) if "file" in columns and not file else np.full(len(labels), file)
-    scope = np.full(len(labels), file)
+    # OPUS counts the scans of a name in the suffix, as in A.0 and A.1.
+    is_counted = "replicate" in columns and set(specimens.tolist()) == {PurePath(file).stem}
+    scope = np.full(len(labels), str(PurePath(file).parent) if is_counted else file)
     if pattern is None:
         return labels, specimens, scope, files
     compiled = name_pattern(pattern)

@@ -7,13 +7,14 @@ import xarray as xr
 
 from nirx.core.errors import check_choice
 from nirx.core.records import frozen
-from nirx.core.results import Result, Summary
+from nirx.core.results import DOUBTFUL, Result, Summary, Verdict
 from nirx.laboratory.definition import Definition
 from nirx.models.evaluating import MEMBER
 from nirx.models.model import Model, inside
 from nirx.validation.checks import LabError, Validation, check_alpha, false_alarms, readable, verdict_on
 
 IDENTITY = "identity"
+UNTESTED = "Testing the identity model takes cross-validation, and test spectra with their classes."
 
 
 @frozen
@@ -23,7 +24,7 @@ class ProductValidation(Result):
     title: str
     parts: Mapping[str, Validation]  # analytes of one model share theirs
     alpha: float
-    notes: tuple[str, ...] = ()
+    is_complete: bool
 
     def __getitem__(self, name: str) -> Validation:
         check_choice("The analyte", name, self.parts)
@@ -46,14 +47,21 @@ class ProductValidation(Result):
     @property
     def verdict(self) -> str:
         """The result in a sentence."""
-        return verdict_on(self.table).words
+        return self._verdict.words
+
+    @property
+    def _verdict(self) -> Verdict:
+        words, color = verdict_on(self.table)
+        if self.is_complete:
+            return Verdict(words, color)
+        return Verdict(f"{words} The identity model was not tested.", DOUBTFUL if self.passed else color)
 
     def to_dataframe(self) -> pd.DataFrame:
         """The `table`."""
         return self.table
 
     def summary(self) -> Summary:
-        facts, notes = {}, [false_alarms(self.alpha), *self.notes]
+        facts, notes = {}, [false_alarms(self.alpha), *[UNTESTED] * (not self.is_complete)]
         for name, part in self.parts.items():
             evaluation, names = part.evaluation, part.evaluation.target.names
             facts[name] = evaluation.headlines("RMSEP")[names.index(name) if len(names) > 1 else 0]
@@ -65,7 +73,7 @@ class ProductValidation(Result):
             readable(table),
             tuple(dict.fromkeys(notes)),
             None,
-            verdict_on(table),
+            self._verdict,
         )
 
 
@@ -91,9 +99,4 @@ def validate(product: Definition, test: xr.DataArray, lab_error: LabError, alpha
         parts |= dict.fromkeys(model.targets, model.validate(test, own, each * len(model.targets)))
     if identity is not None and tests_identity:
         parts[IDENTITY] = identity.validate(test, alpha=each)
-    untested = (
-        "The identity model was not tested: that takes cross-validation, and test spectra with their classes."
-    )
-    return ProductValidation(
-        product.title, parts, alpha, (untested,) * (identity is not None and not tests_identity)
-    )
+    return ProductValidation(product.title, parts, alpha, identity is None or tests_identity)

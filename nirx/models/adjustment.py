@@ -52,6 +52,7 @@ def adjust(model: Fitted, check: xr.DataArray, slope: bool | None, target: Targe
     text = "; ".join(f"{name} = {a:.4g} + {b:.4g} × predicted" for name, (a, b) in zip(names, lines))
     return replace(
         model,
+        training=replace(model.training, origin=model.training.origin.with_more(check, "Adjustment")),
         adjustment=Line(offsets + slopes * old.offset, slopes * old.slope),
         known_limits=limits,
         fit=replace(model.fit, seen=np.concatenate([model.seen, fingerprints])),

@@ -64,7 +64,7 @@ def gather(
         notes,
         transfer_checksum(spectra),
         Standards.carried_by(spectra),
-        provenance_of(spectra),
+        provenance_of(spectra, names),
     )
     if source is rows.matrix and not rows.is_lazy:  # the user's own array
         source = source.copy()

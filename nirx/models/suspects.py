@@ -24,6 +24,8 @@ from nirx.numerics.transforms import Transform, forward, inverse
 from nirx.sampling.folds import KFold, SavedFolds
 
 CHECK, RESCAN = "check the laboratory value", "scan again"
+SHIFTED = f"{CHECK}: rows shifted by one?"
+LEAST_SHIFTED = 4  # specimens; fewer fit their neighbours by chance
 ALPHA = 0.03  # for the specimens, and again for single scans
 ORDINARY = 3  # SDs; a residual within it fits
 WORST = 0.25  # the share of the specimens that a round sets aside, if fewer are beyond the ordinary
@@ -145,11 +147,16 @@ def listed(model: Fitted, look: Look, column: int) -> pd.DataFrame:
     samples, specimens = model.training.samples.take(look.rows), look.specimens
     wrong, stray = np.abs(look.scores) > look.bulk.limit, stray_scans(look)
     wrong[specimens[stray]] = False  # another scan bears the value out
-    unlike = look.means(look.unlike) == 1
-    partner = swaps(look, wrong)
+    values = look.means(look.reference)
+    # An odd spectrum does not explain a value that no ordinary specimen comes near.
+    is_likely = (values >= values[~wrong].min()) & (values <= values[~wrong].max())
+    is_shifted = rows_are_shifted(look, wrong)
+    unlike = (look.means(look.unlike) == 1) & is_likely
+    partner = swaps(look, wrong & (not is_shifted))
     ids = samples.ids[groups.first_rows(specimens)]
     swapped_with = np.where(partner >= 0, ids[partner], "")[specimens]
     advice = np.where(stray | unlike[specimens], RESCAN, CHECK)
+    advice = np.where(is_shifted & wrong[specimens], SHIFTED, advice)
     advice = np.where(swapped_with != "", "swapped with " + swapped_with + "?", advice)
     reference, predicted = model.training.values[look.rows, column], inverse(look.transform, look.predicted)
     farthest = look.bulk.centre + np.sign(look.errors) * look.bulk.limit * look.bulk.sd
@@ -184,6 +191,15 @@ def spectral_outliers(model: Fitted) -> Array:
     return flagged > np.bincount(held_out.rows, minlength=n_rows) / 2
 
 
+def rows_are_shifted(look: Look, wrong: Array) -> bool:
+    """Whether nearly all the wrong values are right for the specimen before, or for the one after."""
+    reference, predicted, spread = map(look.means, (look.reference, look.predicted, look.spread))
+    errors = (look.bulk.score((np.roll(reference, step) - predicted) / spread) for step in (-1, 1))
+    return wrong.sum() >= LEAST_SHIFTED and any(
+        np.mean(np.abs(own[wrong]) <= ORDINARY) >= 0.8 for own in errors
+    )
+
+
 def swaps(look: Look, wrong: Array) -> Array:
     """For each specimen the other, or -1. Both are far off as they are, and both fit with each other's value."""
     reference, predicted, spread = map(look.means, (look.reference, look.predicted, look.spread))
@@ -206,7 +222,7 @@ def in_words(table: pd.DataFrame) -> str:
     parts = []
     for (target, advice), own in table[table["swapped_with"] == ""].groupby(["target", "advice"], sort=False):
         names = own.index if advice == RESCAN else own["specimen"].unique()
-        parts.append(f"{advice}: {listing(names)}" + f" ({target})" * (advice == CHECK))
+        parts.append(f"{advice}: {listing(names)}" + f" ({target})" * (advice != RESCAN))
     swapped = table[table["swapped_with"] != ""]
     pairs = (
         (target, *sorted(ids)) for target, *ids in swapped[["target", "specimen", "swapped_with"]].to_numpy()

@@ -7,11 +7,13 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import xarray as xr
 
 from nirx.core.axes import Axis
 from nirx.core.chain import Chain, fit_chain, run_checked, run_matrix, unnamed
 from nirx.core.errors import NirxError, Remedy, counted
-from nirx.core.provenance import Provenance
+from nirx.core.history import exclusions
+from nirx.core.provenance import Provenance, provenance_of
 from nirx.core.records import frozen, record
 from nirx.core.results import simulation_attrs
 from nirx.core.samples import Samples, is_missing
@@ -35,6 +37,14 @@ class Origin:
     transfer: int | None = None  # the mark of a transfer that they had been through
     standards: Standards | None = None  # of that transfer
     provenance: Provenance | None = None
+
+    def with_more(self, spectra: xr.DataArray, purpose: str) -> Origin:
+        """After the model has learned from these too."""
+        return replace(
+            self,
+            excluded=tuple(dict.fromkeys((*self.excluded, *exclusions(spectra)))),
+            provenance=(self.provenance or Provenance()).joined(provenance_of(spectra).used_for(purpose)),
+        )
 
 
 @frozen

@@ -12,8 +12,7 @@ from nirx.core.axes import check_signal
 from nirx.core.chain import Chain
 from nirx.core.counts import check_count
 from nirx.core.errors import NirxError, listing
-from nirx.core.history import exclusions, read_chain
-from nirx.core.provenance import Provenance, provenance_of
+from nirx.core.history import read_chain
 from nirx.core.samples import Samples, codes, ids_of, lookup, unique_labels
 from nirx.core.steps import describe
 from nirx.core.targets import Columns, Target, TargetLike, as_labels, has_reference
@@ -73,10 +72,8 @@ def refit(model: Fitted, more: xr.DataArray, target: TargetLike | None, cv: CV) 
         )
     goal = replace(goal.transformed(old.target.transform, samples.columns), units=old.target.units)
     origin = replace(
-        old.origin,
+        old.origin.with_more(more, "Refit"),
         n_missing=old.origin.n_missing + int((~has_reference(columns, names)).sum()),
-        excluded=tuple(dict.fromkeys((*old.origin.excluded, *exclusions(more)))),
-        provenance=(old.origin.provenance or Provenance()).joined(provenance_of(more)),
         simulated=old.origin.simulated or "simulated" in more.attrs,
     )
     start = replace(

@@ -57,7 +57,7 @@ def split(
         if isinstance(name, str)
     ]
     how.append(f"keeping each {group} together" if group else "parting replicates")
-    done = f"{(~test).sum()} spectra to calibrate and {test.sum()} to test: {', '.join(how)}."
+    done = f"{len(test)} spectra into sets of {(~test).sum()} and {test.sum()}: {', '.join(how)}."
     provenance = provenance_of(spectra).then("Split", done)
     first, second = (with_provenance(spectra.isel(sample=side), provenance) for side in (~test, test))
     return first, second

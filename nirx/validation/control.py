@@ -26,7 +26,7 @@ from nirx.numerics.statistics import rms, tail_weight
 from nirx.sampling.table import table
 from nirx.validation.checks import KEEP_FOLDS
 from nirx.validation.occasions import occasions_of
-from nirx.validation.process import ProcessChart, describes_normal, process_chart
+from nirx.validation.process import ProcessChart, check_one_series, describes_normal, process_chart
 
 
 @frozen
@@ -119,7 +119,9 @@ def control_chart(
     fitted, columns = inside(model), table(spectra).columns()
     names = model.targets
     if (order := order_name(columns, order)) is not None:
-        in_order = np.argsort(times_of(columns, order), kind="stable")
+        in_order = np.argsort(times := times_of(columns, order), kind="stable")
+        if describes_normal(fitted):
+            check_one_series(times, order)
         spectra = spectra.isel(sample=in_order) if (np.diff(in_order) < 0).any() else spectra
     if describes_normal(fitted):
         if kind is not None or target is not None:

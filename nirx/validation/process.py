@@ -1,5 +1,6 @@
 """T² and Q charts: whether a process still looks as it did in normal operation."""
 
+from itertools import pairwise
 from numbers import Real
 
 import numpy as np
@@ -22,6 +23,7 @@ from nirx.validation.baseline import Baseline
 from nirx.validation.occasions import occasions_of
 
 STATISTICS: dict[Distance, str] = {"t2": "T²", "q": "Q"}
+LEAST_SERIES = 5  # scans in order
 LEAST_POINTS = 100  # shorter charts get the limits of this many, which so hold still while a run begins
 
 
@@ -55,7 +57,7 @@ class ProcessChart(Result):
     @property
     def episodes(self) -> pd.DataFrame:
         """A row for each unbroken stretch of alarms: its ends, its length, and its first alarm."""
-        alarm, when = self.values["alarm"].values, self.values[self.order or "sample"].values
+        alarm, when = self.values["alarm"].values, self.values[self.order or "sample"].variable.data
         first, after = np.flatnonzero(np.diff(alarm != "", prepend=False, append=False)).reshape(-1, 2).T
         table = {"from": when[first], "to": when[after - 1], "points": after - first, "alarm": alarm[first]}
         return pd.DataFrame(table, pd.RangeIndex(1, len(first) + 1, name="episode"))
@@ -91,6 +93,18 @@ class ProcessChart(Result):
 def describes_normal(model: Fitted) -> bool:
     """Whether it is a model of one kind of spectra, and predicts nothing else."""
     return not model.target.names or (not model.method.discriminates and model.training.n_classes == 1)
+
+
+def check_one_series(times: Array, order: str) -> None:
+    """Sorted together, batches that each count from 0 would break each other's runs."""
+    series = np.split(times, np.flatnonzero(times[1:] < times[:-1]) + 1)
+    spans = sorted((one[0], one[-1]) for one in series if len(one) >= LEAST_SERIES)
+    is_ordered = len(times) >= LEAST_SERIES * len(series)  # shuffled rows are one series
+    if is_ordered and any(later[0] < earlier[1] for earlier, later in pairwise(spans)):
+        raise NirxError(
+            f"The scans are {len(series)} series that overlap in {order!r}, as batches with their own clocks do. "
+            "Chart each by itself; or, if they are one process, sort them first."
+        )
 
 
 def process_chart(model: Model, spectra: xr.DataArray, order: str | None, alpha: float) -> ProcessChart:

@@ -19,7 +19,7 @@ from nirx.numerics.arrays import Array
 from nirx.numerics.statistics import MAD_TO_SD, Estimate, rms, tail_weight
 from nirx.validation.row import SHARE, Check, verdict
 
-N_TESTS = 4  # bias, SEP, slope and residual outliers
+N_TESTS = 4  # bias, SEP, slope and residual outliers; a sound model beats guessing unless the test is small
 LEAST_COVERED = 0.6  # of the calibration's central 90%
 
 
@@ -39,6 +39,7 @@ def checks(
     yield (found := scatter(test, own, plain, freedom(model, own, column), each, alpha, unit))
     yield slope(test, own, setters, each, alpha)
     yield residual_outliers(test, own, evaluation.predictions["sample"].values[test.rows], each, unit)
+    yield beats_guessing(test, own.reference.mean(), alpha, unit)
     yield range_check(test.reference, own.reference, unit)
     if lab_error is not None:
         yield laboratory_error(found.value, lab_error, unit)
@@ -74,7 +75,7 @@ def slope(test: Pairs, own: Pairs, setters: int, each: float, alpha: float) -> C
     tilted = "Reference on predicted has a slope other than 1, so the error depends on the level."
     passed = abs(found.value - 1) <= limit
     side = np.copysign(1, found.value - 1)  # the limits are those on the side of the value
-    level = "Reference on predicted has a slope of 1, within chance."
+    level = "The slope of reference on predicted cannot be told from 1."
     check = verdict("slope", found.value, "", 1 + side * limit, passed, level, tilted, 1 + side * iso)
     return check._replace(allowed=f"{1 - limit:.4g} to {1 + limit:.4g}")
 
@@ -107,7 +108,7 @@ def scatter(test: Pairs, own: Pairs, plain: Pairs, free: int, each: float, alpha
 
 
 def residual_outliers(test: Pairs, own: Pairs, names: Array, each: float, unit: str) -> Check:
-    """The value is the largest residual, from their centre and as for a spectrum of typical leverage."""
+    """The value is the largest residual, from their centre, of those that fail or else of all; with its own limit."""
     from scipy.special import stdtrit
 
     residual = (test.residual - np.median(test.residual)) * np.median(test.spread) / test.spread
@@ -119,20 +120,26 @@ def residual_outliers(test: Pairs, own: Pairs, names: Array, each: float, unit: 
     free = 4 + 3 / max(tails - 1, 1e-9)
     level = 1 - each / (2 * len(residual))
     limit = max(stdtrit(test.n - 1, level), stdtrit(free, level) * np.sqrt(1 - 2 / free)) * kept.std(ddof=1)
-    far = (size := np.abs(residual - kept.mean())) > limit
+    growth = test.spread / np.median(test.spread)
+    sizes, limits = np.abs(residual - kept.mean()) * growth, limit * growth
+    far = sizes > limits
+    worst = np.argmax(sizes * far if far.any() else sizes)
+    usual = f"The largest, of {str(names[worst])!r}, is within the limit for its leverage."
     odd = f"Check the reference values and scans of {listing(names[far], most=4)}."
     iso = 3 * test.residual.std(ddof=1)
     return verdict(
-        "residual outliers",
-        size.max(),
-        "at most ",
-        limit,
-        not far.any(),
-        "The largest residual does not stand out.",
-        odd,
-        iso,
-        unit,
+        "residual outliers", sizes[worst], "at most ", limits[worst], not far.any(), usual, odd, iso, unit
     )
+
+
+def beats_guessing(test: Pairs, guess: float, alpha: float, unit: str) -> Check:
+    """Against always giving the calibration's mean, by a one-sided paired t test of the squared errors."""
+    guessed = (test.reference - guess) ** 2
+    gain = Estimate.mean_of_groups(guessed - test.residual**2, test.specimens)
+    rmsep, limit = rms(test.residual), np.sqrt(max(guessed.mean() - gain.limit(2 * alpha), 0))
+    good = f"RMSEP is clearly below the {amount(np.sqrt(guessed.mean()), unit, 3)} of always giving the mean."
+    bad = "RMSEP is not shown to beat always giving the calibration's mean."
+    return verdict("better than guessing", rmsep, "below ", limit, rmsep < limit, good, bad, unit=unit)
 
 
 def range_check(reference: Array, calibrated: Array, unit: str) -> Check:

@@ -126,7 +126,7 @@ def test_every_flag_in_a_remedy_exists():
 
 def test_every_argument_of_read_that_bears_on_one_file_has_a_flag():
     arguments = set(inspect.signature(nirx.read).parameters)
-    assert arguments - set(wording.WITH_FLAG) == {"path", "references", "same_ids", "chunks"}
+    assert arguments - set(wording.WITH_FLAG) == {"path", "references", "chunks"}
     assert wording.wording(nirx.io.reading.RESAMPLE).endswith("with --resample.")
 
 

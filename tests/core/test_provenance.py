@@ -98,3 +98,17 @@ def test_predictions_carry_their_limits(mixtures):
     assert f"above {found.q_limit:.4g}" in repr(model.limits)
     half = np.median(found.upper - found.lower) / 2
     assert float(repr(model.limits).split("±")[1].split()[0]) == pytest.approx(half, rel=0.1)
+
+
+def test_values_from_elsewhere_and_the_checks_of_an_adjustment_are_noted(read, mixtures, tmp_path):
+    def said(model):
+        return " ".join(map(": ".join, inside(model).training.origin.provenance.events))
+
+    renamed = read.rename({"fat (%)": "Fat"})
+    assert "'Fat' is 'fat (%)' under another name" in said(renamed.nir.split()[0].nir.pls("Fat"))
+    assert "'dry' is not from the files" in said(renamed.assign_coords(dry=renamed.Fat * 2).nir.pls("dry"))
+    assert "given apart" in said(renamed.nir.pls(renamed.Fat.values * 2))
+    mixtures(10, 20, seed=1).rename(amount="Fat").nir.write(tmp_path / "checks.csv")
+    adjusted = renamed.nir.pls("Fat").adjust(nirx.read(tmp_path / "checks.csv"))
+    assert "Adjustment: read: 10 spectra" in said(adjusted)
+    assert "checks.csv" in dict(inside(adjusted).training.origin.provenance.files)

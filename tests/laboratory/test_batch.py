@@ -78,3 +78,28 @@ def test_the_command_prints_every_specimen(product, new, today, capsys):
     assert capsys.readouterr().out.count("\nT") == 4 + 1  # and "The 95% interval"
     assert main(["predict", "mix.nc", "amount.nc", "today"]) == 2
     assert "Give it alone" in capsys.readouterr().err
+
+
+def test_opus_replicates_are_one_specimen(shared, tmp_path):
+    for name in ("A.0", "A.1", "B.0"):
+        shutil.copy(shared / "formats" / "opus" / "test_spectra.0", tmp_path / name)
+    scan, random = nirx.read(tmp_path / "A.0")[0], np.random.default_rng(0)
+    values = scan.values + random.normal(0, 0.01, (12, scan.size))
+    model = nirx.spectra(values, wavenumber=scan.wavenumber, y=values[:, 0]).nir.pls("y", 1, cv=3)
+    batch = nirx.Product(model).batch(tmp_path)
+    assert dict(batch.table[["specimen", "scans"]].values) == {"A": 2, "B": 1}
+    assert "'A.0', 'A.1', 'B.0' are identical" in repr(batch)
+
+
+def test_nothing_is_passed_over_or_replaced_in_silence(product, models, today, capsys):
+    (today / "retest").mkdir()
+    assert "subfolders 'retest' are left out" in repr(product.batch(today))
+    product.save("mix.nc")
+    nirx.Product(models[:1]).save("one.nc")
+    Path("old.html").write_text("kept")
+    assert main(["predict", "mix.nc", "today", "-o", "r.csv", "--report", "old.html"]) == 2
+    assert main(["predict", "mix.nc", "tody", "-o", "r.csv"]) == 2
+    assert Path("old.html").read_text() == "kept" and not Path("r.csv").exists()
+    assert main(["predict", "one.nc", "today", "-o", "r.csv"]) == 0
+    assert main(["predict", "mix.nc", "today", "-o", "r.csv", "--append"]) == 2
+    assert "another product" in capsys.readouterr().err

@@ -93,7 +93,7 @@ def test_one_model_of_several_targets_gives_several_analytes(cal, new):
         found["other"], model.predict(new).sel(target="other").values.reshape(-1, 2).mean(1)
     )
     assert [found[name].attrs["units"] for name in found] == ["%", "g/kg"]
-    assert len(product.validate(new).table) == 16
+    assert len(product.validate(new).table) == 18
 
 
 @pytest.mark.parametrize("pattern", [None, "{specimen}-{replicate}"])
@@ -111,6 +111,10 @@ def test_the_pattern_of_the_calibration_is_kept(cal, new, tmp_path, pattern):
     model = read.nir.average_replicates().nir.split()[0].nir.pls("amount")
     scans = named(new.nir.snv().nir.as_raw(), "N")
     assert nirx.Product([model]).predict(scans)["specimen"].values.tolist() == [f"N{n}" for n in range(25)]
+    if not pattern:
+        others = scans[:6].assign_coords(sample=["Lot-1", "Lot-2", "L7-101", "L7-102", "L-7-1", "L-8-1"])
+        assert nirx.Product([model]).predict(others).sizes["specimen"] == 6
+        assert "named with a counter, as in C0-1" in repr(nirx.Product([model]))
     assert nirx.Product([model], pattern="").predict(scans).sizes["specimen"] == 50
 
 
@@ -119,6 +123,22 @@ def test_validation_shares_alpha_and_names_the_analyte_that_fails(product, model
     assert not result.passed and result.verdict.startswith("FAILED") and "bias for other" in result.verdict
     pd.testing.assert_frame_equal(result["amount"].table, models[0].validate(new, 0.5, alpha=0.025).table)
     assert len(result.plot()) == len(product.plot()) == 2
+
+
+def test_an_untested_identity_is_in_the_verdict(models, cal, new):
+    product = nirx.Product(models, cal.nir.plsda("kind"))
+    assert "identity model was not tested" in product.validate(new.drop_vars("kind")).verdict
+    assert (
+        "identity" in product.validate(new).table.index and "not tested" not in product.validate(new).verdict
+    )
+
+
+def test_the_version_changes_with_a_limit_or_a_model(product, models, new):
+    def version(models, low):
+        return nirx.Product(models, None, {"amount": (low, 8)}, name="Mix", pattern=product.pattern).version
+
+    assert version(models, 4) == product.version == product.batch(new).table["version"][0]
+    assert len({product.version, version(models, 5), version([models[0].adjust(new), models[1]], 4)}) == 3
 
 
 @pytest.mark.parametrize(

@@ -127,3 +127,10 @@ def test_what_has_no_held_out_values_is_refused(measured):
         measured.nir.plsda("kind").suspects  # noqa: B018
     with pytest.raises(nirx.NirxError, match="cv=10"):
         measured.nir.pls("amount", 3, cv=None).suspects  # noqa: B018
+
+
+def test_rows_shifted_by_one_are_no_swaps(measured):
+    values = measured.amount.values.copy()
+    values[100:] = np.roll(values[100:], 2)
+    found = measured.assign_coords(amount=("sample", values)).nir.pls("amount").suspects
+    assert len(found) >= 12 and set(found["advice"]) == {"check the laboratory value: rows shifted by one?"}

@@ -106,6 +106,9 @@ def test_a_product_and_its_batch_have_reports(mixtures, tmp_path, no_pictures):
         2,
         1,
     ]
+    assert page.after("spilt") == "all"
+    with pytest.raises(nirx.NirxError, match="no coordinate 'amount'"):
+        models[0].report(tmp_path / "b.html", test.rename(amount="Amount"))
     scans = test.drop_vars(["amount", MARKUP]).assign_coords(sample=[MARKUP, *test.sample.values[1:]])
     scans = scans.where((scans.sample != MARKUP) | (scans.wavelength != 1108))
     for thing in (product, models[0]):

@@ -110,3 +110,19 @@ def test_the_run_length_is_the_shortest_that_is_rare_enough():
 def test_refusals(pca, scans, options, cause):
     with pytest.raises(nirx.NirxError, match=cause):
         nirx.control_chart(pca, scans, **options)
+
+
+def test_batches_with_their_own_clocks_are_not_sorted_together(mixtures):
+    normal, scans = mixtures().nir.pca(3), mixtures(40, seed=1)
+    with pytest.raises(nirx.NirxError, match="2 series that overlap"):
+        nirx.control_chart(normal, scans.assign_coords(time=("sample", np.arange(40) % 20)))
+    later_first = scans.assign_coords(time=("sample", np.roll(np.arange(40), 20)))
+    assert nirx.control_chart(normal, later_first).values["time"].values.tolist() == list(range(40))
+
+
+def test_episodes_keep_times_with_a_zone(mixtures):
+    times = pd.date_range("2026-01-01", periods=10, freq="h", tz="Europe/Rome")
+    chart = nirx.control_chart(
+        mixtures().nir.pca(3), (mixtures(10, seed=1) * 9).assign_coords(time=("sample", times))
+    )
+    assert chart.episodes.loc[1, "from"] == times[0]

@@ -114,3 +114,25 @@ def test_a_value_and_its_limit_are_alike_and_a_failure_stands_out(model, measure
         "bias",
         "slope",
     } & set(result.summary().facts)
+
+
+def test_a_model_of_noise_does_not_pass(measured):
+    for seed in range(5):
+        da = measured(90, seed)
+        noise = da.assign_coords(amount=("sample", np.random.default_rng(seed).permutation(da.amount.values)))
+        assert (
+            not noise[:60].nir.pls("amount").validate(noise[60:]).table.loc["better than guessing", "passed"]
+        )
+
+
+def test_beating_the_mean_is_a_paired_t_test(model, measured):
+    test = measured(8, 3)
+    guessed = (test.amount.values - model.cv.predictions.reference.mean().item()) ** 2
+    p = stats.ttest_rel(
+        guessed, (test.amount.values - model.predict(test).values) ** 2, alternative="greater"
+    ).pvalue
+    found = [
+        model.validate(test, alpha=p * factor).table.loc["better than guessing", "passed"]
+        for factor in (0.99, 1.01)
+    ]
+    assert found == [False, True]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import datetime
+from difflib import get_close_matches
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -13,6 +15,7 @@ from nirx.core.files import PathLike
 from nirx.core.records import frozen
 from nirx.core.results import DOUBTFUL, Verdict
 from nirx.core.samples import is_missing
+from nirx.core.targets import UNNAMED
 from nirx.core.units import with_unit
 from nirx.core.words import plain, plain_call
 from nirx.laboratory.product import Product, definition_of
@@ -26,7 +29,7 @@ from nirx.plots.charts import Chart
 from nirx.plots.dispatch import Drawing, is_simulated
 from nirx.plots.reports import data, page
 from nirx.plots.reports.sentences import CAPTIONS, OF_A_PRODUCT, key_figures
-from nirx.validation.checks import LabError, Validation, readable, verdict_on
+from nirx.validation.checks import LabError, Validation, readable
 
 ISO = "The column ISO 12099 has that standard's limit, which takes each test alone. It decides nothing here."
 
@@ -86,12 +89,17 @@ def report(
 
 
 def lacks_references(every: tuple[Model, ...], test: xr.DataArray) -> bool:
+    """Values under a name that is nearly a target's are a slip, which validating then names."""
     judged = [model for model in every if model.classes is None] or every
     names = [name for model in judged for name in model.targets]
-    has_any = any(
-        name == MEMBER or (name in test.coords and not is_missing(test[name].values).all()) for name in names
+    known = [
+        str(name).casefold() for name, column in test.coords.items() if not is_missing(np.ravel(column)).all()
+    ]
+    are_alike = (get_close_matches(name.partition(" (")[0].casefold(), known, cutoff=0.8) for name in names)
+    is_unnamed = any(name == MEMBER or name.startswith(UNNAMED) for name in names)
+    return bool(names) and not (
+        is_unnamed or any(are_alike) or any(name.casefold() in known for name in names)
     )
-    return bool(names) and not has_any
 
 
 def tested(
@@ -115,9 +123,8 @@ def opening(
     why = "no test set was given, so nothing here is an independent check"
     if test is not None:
         why = "the model was not cross-validated" if first.targets else "the model has no target"
-    yield (
-        Verdict(f"Not validated: {why}.", DOUBTFUL) if validation is None else verdict_on(validation.table)
-    ).html()
+    verdict = validation.summary().verdict if validation else None
+    yield (verdict or Verdict(f"Not validated: {why}.", DOUBTFUL)).html()
     facts: dict[str, object] = {"product": title, "date": page.dated(datetime.now())}
     if test is not None and not first.targets:
         flags = first.predict(test)["outlier"]
@@ -154,12 +161,11 @@ def rest(
     if validation is not None:
         yield page.heading("Checks on the test set")
         checks = readable(validation.table, iso=True)
-        for name, own in checks.groupby(level=0, sort=False) if checks.index.nlevels > 1 else [("", checks)]:
-            yield from (
-                (page.heading(str(name), 3), page.table(own.droplevel(0), "tight"))
-                if name
-                else [page.table(own, "tight")]
-            )
+        if checks.index.nlevels == 1:
+            yield page.table(checks, "tight")
+        else:
+            for name, own in checks.groupby(level=0, sort=False):
+                yield page.heading(str(name), 3) + page.table(own.droplevel(0), "tight")
         iso = [ISO] * bool(validation.table["iso_limit"].notna().any())
         yield from map(page.paragraph, [*validation.summary().notes, *iso])
     yield page.heading("Data")

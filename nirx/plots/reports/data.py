@@ -1,14 +1,16 @@
 """A report's account of the data: the files, what was done to the rows, and every specimen's values."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from nirx.core.errors import counted
 from nirx.core.history import exclusions
 from nirx.core.provenance import Provenance, provenance_of
+from nirx.core.rows import Rows
 from nirx.core.samples import ids_of
 from nirx.models.evaluation import Evaluation
 from nirx.models.model import Model, inside
@@ -40,20 +42,38 @@ def account(models: Mapping[str, Model], test: xr.DataArray | None) -> Iterator[
     for owner, source in sources.items():
         for event in (*([] if source.files else [("Files", UNKNOWN)]), *source.events):
             owners[event].append(owner)
-    rows = [(*event, "all" if len(own) == len(sources) else ", ".join(own)) for event, own in owners.items()]
-    yield page.table(
-        pd.DataFrame(rows, columns=["step", "what happened", "concerns"]).set_index("step"), "events"
-    )
+    rows = [(*event, concerning(own, sources)) for event, own in owners.items()]
+    if test is not None:
+        rows.append(("Tested on", f"{counted(len(Rows(test).columns()['sample']), 'spectrum')}.", "test set"))
+    yield page.table(pd.DataFrame(rows, columns=["step", "what happened", "concerns"]).set_index("step"))
     if len(files := all_files(sources)) > FEW_FILES:
         yield page.paragraph(f"The {len(files)} source files are listed at the end, with their checksums.")
     elif files:
         yield page.files(files)
     yield page.heading("Exclusions", 3)
-    excluded = [entry for model in models.values() for entry in inside(model).training.origin.excluded]
-    if excluded := list(dict.fromkeys([*excluded, *(() if test is None else exclusions(test))])):
-        yield page.table(pd.DataFrame(excluded, columns=["excluded", "reason"]).set_index("excluded"))
-    else:
-        yield page.paragraph("No spectrum was excluded.")
+    yield excluded(models, test)
+
+
+def concerning(some: list[str], every: Collection[str]) -> str:
+    return "all" if len(set(some)) == len(every) else ", ".join(dict.fromkeys(some))
+
+
+def excluded(models: Mapping[str, Model], test: xr.DataArray | None) -> str:
+    """Each once, with the sets that lack it."""
+    trainings = {f"calibration of {name}": inside(model).training for name, model in models.items()}
+    sets = {name: (one.origin.excluded, one.samples["sample"]) for name, one in trainings.items()}
+    sets |= {} if test is None else {"test set": (exclusions(test), Rows(test).columns()["sample"])}
+    owners = defaultdict(list)
+    for name, (entries, labels) in sets.items():
+        in_use = set(labels.astype(str).tolist())
+        for label, reason in entries:
+            owners[label, reason + " (but a spectrum with this id is in use)" * (label in in_use)].append(
+                name
+            )
+    if not owners:
+        return page.paragraph("No spectrum was excluded.")
+    rows = [(*entry, concerning(own, sets)) for entry, own in owners.items()]
+    return page.table(pd.DataFrame(rows, columns=["excluded", "reason", "concerns"]).set_index("excluded"))
 
 
 def many_files(models: Mapping[str, Model], test: xr.DataArray | None) -> Iterator[str]:
