@@ -1,8 +1,9 @@
 """How nirx refuses, and how it warns."""
 
 import warnings
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sized
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -113,9 +114,9 @@ def listing(items: Iterable[object], most: int = 6) -> str:
     >>> listing("abcd", most=2)
     "'a', 'b' and 2 more"
     """
-    names = [repr(str(item)) for item in items]
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
+    every = items if isinstance(items, Sized) else list(items)
+    rest = f" and {len(every) - most} more" if len(every) > most else ""
+    return ", ".join(repr(str(item)) for item in islice(every, most)) + rest
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:

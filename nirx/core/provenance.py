@@ -15,7 +15,6 @@ import xarray as xr
 from nirx.core.errors import counted, listing
 from nirx.core.history import exclusions
 from nirx.core.records import Rider, record
-from nirx.core.rows import Rows
 from nirx.core.samples import MOST_CLASSES
 from nirx.numerics.arrays import Array
 
@@ -58,15 +57,15 @@ def is_table(spectra: xr.DataArray) -> bool:
     return spectra.ndim == 2 and "sample" in spectra.dims and "sample" in spectra.coords
 
 
+def columns_of(spectra: xr.DataArray) -> dict[str, Array]:
+    return {str(name): v.values for name, v in spectra.coords.variables.items() if v.dims == ("sample",)}
+
+
 def with_provenance(spectra: xr.DataArray, provenance: Provenance) -> xr.DataArray:
     """For spectra that have just been made."""
     if is_table(spectra):
         labels = spectra.coords.variables["sample"]
-        columns = {
-            str(name): v.values.copy()
-            for name, v in spectra.coords.variables.items()
-            if v.dims == ("sample",)
-        }
+        columns = {name: column.copy() for name, column in columns_of(spectra).items()}
         labels.encoding = labels.encoding | {PROVENANCE: Seen(provenance, columns)}
     return spectra
 
@@ -79,14 +78,16 @@ def provenance_of(spectra: xr.DataArray, targets: tuple[str, ...] = ()) -> Prove
     """Up to the present. `targets` are the names of the values that a model learns."""
     if (seen := last_seen(spectra)) is None:
         return Provenance()
-    provenance, then, now = seen.provenance, seen.columns, Rows(spectra).columns()
-    before, places = pd.Index(then["sample"]), np.arange(len(then["sample"]))
+    provenance, then, now = seen.provenance, seen.columns, columns_of(spectra)
+    places = np.arange(len(then["sample"]))
     if not np.array_equal(now["sample"], then["sample"]):
-        if not before.is_unique:
+        if not (before := pd.Index(then["sample"], dtype=object)).is_unique:
             return provenance
-        places = before.get_indexer(now["sample"])
-        excluded = before.astype(str).isin([label for label, _ in exclusions(spectra)])
-        if len(gone := np.setdiff1d(np.flatnonzero(~excluded), places)):
+        places = before.get_indexer(now["sample"].astype(object))
+        is_gone = np.bincount(places[places >= 0], minlength=len(before)) == 0
+        if excluded := [label for label, _ in exclusions(spectra)]:
+            is_gone &= ~before.astype(str).isin(excluded)
+        if len(gone := np.flatnonzero(is_gone)):
             provenance = provenance.then("Subset", subset(then, places[places >= 0], gone))
     if (unknown := places < 0).any():
         others = f"{counted(unknown.sum(), 'spectrum')} came from elsewhere or got other ids"
@@ -114,19 +115,21 @@ def subset(columns: dict[str, Array], kept: Array, gone: Array) -> str:
     """By a column whose values part the two, such as the instrument; or else by the ids."""
     words = f"{len(kept)} of {len(kept) + len(gone)} spectra were taken"
     for name, column in columns.items():
-        levels = pd.unique(column[kept])
-        is_label = name not in ("sample", "specimen", "file") and 0 < len(levels) <= min(
-            MOST_CLASSES, len(kept) / 2
-        )
-        if is_label and not pd.Index(column[gone]).isin(levels).any():
+        levels = () if name in ("sample", "specimen", "file") else pd.unique(column[kept])
+        if (
+            0 < len(levels) <= min(MOST_CLASSES, len(kept) / 2)
+            and not pd.Index(column[gone]).isin(levels).any()
+        ):
             return f"{words}: those whose {name} is {listing(levels, MOST_CLASSES)}."
     return f"{words}, without {listing(columns['sample'][gone], MOST_IDS)}."
 
 
 def differing(then: Array, now: Array, among: Array) -> Array:
     """The rows whose value is another, is gone, or has been filled in."""
+    if then.dtype == now.dtype and then.tobytes() == now.tobytes():
+        return np.empty(0, int)
     if {then.dtype.kind, now.dtype.kind} <= set("fiub"):
         return np.flatnonzero(among & ~np.isclose(then, now, rtol=1e-6, atol=0, equal_nan=True))
-    if then.dtype.kind != now.dtype.kind or (then.dtype.kind == "U" and np.array_equal(then, now)):
+    if then.dtype.kind != now.dtype.kind:
         return np.empty(0, int)  # another type, as for text made into dates, is no other value
     return np.flatnonzero(among & (then.astype(str) != now.astype(str)))
