@@ -133,11 +133,14 @@ def residual_outliers(test: Pairs, own: Pairs, names: Array, each: float, unit: 
 
 
 def beats_guessing(test: Pairs, guess: float, alpha: float, unit: str) -> Check:
-    """Against always giving the calibration's mean, by a one-sided paired t test of the squared errors."""
-    guessed = (test.reference - guess) ** 2
-    gain = Estimate.mean_of_groups(guessed - test.residual**2, test.specimens)
-    rmsep, limit = rms(test.residual), np.sqrt(max(guessed.mean() - gain.limit(2 * alpha), 0))
-    good = f"RMSEP is clearly below the {amount(np.sqrt(guessed.mean()), unit, 3)} of always giving the mean."
+    """Against always giving the calibration's mean. Predictions that correlate by r remove at most r² of its
+    squared error, so the limit is where r would have to be significant.
+    """
+    from scipy.special import stdtrit
+
+    rmsep, guessed, free = rms(test.residual), rms(test.reference - guess), test.n - 1
+    limit = guessed * np.sqrt(free / (free + stdtrit(free, 1 - alpha) ** 2))
+    good = f"RMSEP is clearly below the {amount(guessed, unit, 3)} of always giving the mean."
     bad = "RMSEP is not shown to beat always giving the calibration's mean."
     return verdict("better than guessing", rmsep, "below ", limit, rmsep < limit, good, bad, unit=unit)
 

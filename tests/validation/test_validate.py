@@ -125,14 +125,9 @@ def test_a_model_of_noise_does_not_pass(measured):
         )
 
 
-def test_beating_the_mean_is_a_paired_t_test(model, measured):
-    test = measured(8, 3)
-    guessed = (test.amount.values - model.cv.predictions.reference.mean().item()) ** 2
-    p = stats.ttest_rel(
-        guessed, (test.amount.values - model.predict(test).values) ** 2, alternative="greater"
-    ).pvalue
-    found = [
-        model.validate(test, alpha=p * factor).table.loc["better than guessing", "passed"]
-        for factor in (0.99, 1.01)
-    ]
-    assert found == [False, True]
+def test_beating_the_mean_takes_a_significant_correlation(model, measured):
+    test = measured(11, 3)
+    guessed = np.sqrt(np.mean((test.amount.values - model.cv.predictions.reference.mean().item()) ** 2))
+    least_r = 0.497  # from a table of critical values: one-sided 5%, 10 degrees of freedom
+    limit = model.validate(test).table.loc["better than guessing", "limit"]
+    assert limit == pytest.approx(guessed * np.sqrt(1 - least_r**2), rel=1e-3)
