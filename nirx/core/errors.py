@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Collection, Iterable, Sized
+from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -103,9 +104,16 @@ class NirxWarning(Message, UserWarning):
     """
 
 
+# A thread sets this to keep its warnings: `warnings.catch_warnings` would take those of other threads too.
+KEPT_WARNINGS: ContextVar[list[NirxWarning] | None] = ContextVar("kept_warnings", default=None)
+
+
 def warn(cause: str, *remedies: Remedy) -> None:
     """Warn at the user's line."""
-    warnings.warn(NirxWarning(cause, *remedies), skip_file_prefixes=(str(Path(__file__).parents[1]),))
+    if (kept := KEPT_WARNINGS.get()) is not None:
+        kept.append(NirxWarning(cause, *remedies))
+    else:
+        warnings.warn(NirxWarning(cause, *remedies), skip_file_prefixes=(str(Path(__file__).parents[1]),))
 
 
 def listing(items: Iterable[object], most: int = 6) -> str:
