@@ -73,8 +73,8 @@ class Axis:
         values = np.sort(labels).astype(float)
         if (repeated := values[1:][np.diff(values) == 0]).size:
             raise NirxError(
-                f"The {name} axis has {repeated[0]:g} more than once. "
-                f"Keep one of each with da.drop_duplicates({name!r})."
+                f"The {name} axis has {repeated[0]:g} more than once.",
+                Remedy("Keep one of each", verb=f"da.drop_duplicates({name!r})"),
             )
         return cls(name, values, spectra.attrs.get("signal"))
 

@@ -9,7 +9,7 @@ import xarray as xr
 
 from nirx.core.counts import check_count
 from nirx.core.docs import documented
-from nirx.core.errors import NirxError, check_choice
+from nirx.core.errors import NirxError, Remedy, check_choice
 from nirx.core.progress import each
 from nirx.core.records import record, stored
 from nirx.core.rows import Rows
@@ -130,7 +130,10 @@ class ANN(Method):
         if self.regularisation == "early_stopping":
             codes = random.permutation(np.unique(units))
             if len(codes) < 3:
-                raise NirxError("Early stopping needs more specimens. Use regularisation='bayesian'.")
+                raise NirxError(
+                    "Early stopping needs more specimens.",
+                    Remedy("Train without it", argument="regularisation", values=("bayesian",)),
+                )
             stop = np.isin(units, codes[: max(round(STOPPING_SHARE * len(codes)), 1)])
         trained = []
         for column in Y.T:
@@ -151,8 +154,10 @@ class ANN(Method):
         if min(n_rows, n_weights) > MOST_UNKNOWNS or n_rows * n_weights > MOST_DERIVATIVES:
             raise NirxError(
                 f"{n_rows:,} spectra and {n_weights:,} weights pass the limit for a network: the fewer of them at "
-                f"most {MOST_UNKNOWNS:,}, their product at most {MOST_DERIVATIVES:,}. Use smaller hidden layers, "
-                "keep a part with da.nir.split, or use pls."
+                f"most {MOST_UNKNOWNS:,}, their product at most {MOST_DERIVATIVES:,}.",
+                Remedy("Take smaller hidden layers", argument="hidden"),
+                Remedy("Or take a linear model", verb="da.nir.pls"),
+                Remedy("Or keep a part of the spectra", verb="da.isel"),
             )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from nirx.core.counts import check_count
-from nirx.core.errors import NirxError, check_choice
+from nirx.core.errors import NirxError, Remedy, check_choice
 from nirx.core.progress import each
 from nirx.core.records import record, stored
 from nirx.models.assessment import Assessment
@@ -168,7 +168,10 @@ def check_size(n_rows: int, title: str) -> None:
     if n_rows > MOST_SPECTRA:
         raise NirxError(
             f"{title} takes at most {MOST_SPECTRA:,} spectra, as its memory grows with their square, and these "
-            f"are {n_rows:,}. Average replicates, keep a part with da.nir.split, or use local or calibrate."
+            f"are {n_rows:,}.",
+            Remedy("Take local PLS or the automatic calibration", verb="da.nir.local or da.nir.calibrate"),
+            Remedy("Or average replicates", verb="da.nir.average_replicates"),
+            Remedy("Or keep a part of the spectra", verb="da.isel"),
         )
 
 
