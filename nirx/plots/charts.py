@@ -33,7 +33,8 @@ LOOK: dict[str, object] = {
     "padding": 0.05,
     "hooks": [limit_tooltips],
 }
-LEGEND = {"location": "top_left", "border_line_color": None, "padding": 4, "margin": 4, "spacing": 0}
+# The padding keeps the toolbar away. Bokeh drops it from a legend with no border, so the border is transparent.
+LEGEND = {"location": "top_left", "border_line_alpha": 0, "padding": 8, "margin": 2, "spacing": 0}
 
 
 @dataclass
