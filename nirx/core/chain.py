@@ -167,7 +167,7 @@ def missing_values(spectrum: Array, axis: Axis) -> str:
     if not len(bad):
         return "has values too large to compute with"
     place = f"{bad[0]:g} {axis.unit}".strip() + (f" and {len(bad) - 1} more channels" if len(bad) > 1 else "")
-    return f"has a missing or infinite value at {place}, which select_bands could cut out if it came first"
+    return f"has a missing or infinite value at {place}, which could be cut out by selecting bands first"
 
 
 def fit_chain(

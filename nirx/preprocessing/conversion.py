@@ -154,7 +154,7 @@ class Resample(Step):
                     pieces += filters.tiles(first + part.start, weights)
         if not covered.all():
             raise NirxError(
-                f"The spectra, {axis}, have no data around {wanted.values[~covered][0]:g}, and resample does not "
+                f"The spectra, {axis}, have no data around {wanted.values[~covered][0]:g}, and resampling does not "
                 "invent any. Choose a grid inside their range, or calibrate on the bands that both cover."
             )
         return lambda X: filters.apply(X, pieces)[:, :: -1 if flip else 1]
@@ -188,7 +188,9 @@ class ToAbsorbance(Step):
 
     reads_signal = True
     converts = True
-    trouble = "has a zero or negative value, which has no logarithm (select_bands can cut out a noisy end)"
+    trouble = (
+        "has a zero or negative value, which has no logarithm (selecting bands first can cut out a noisy end)"
+    )
 
     signal: str | None = None
 
