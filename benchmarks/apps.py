@@ -13,6 +13,7 @@ from bokeh.document import Document
 from panel import widgets
 
 import nirx
+from nirx.apps.entries import Fields
 
 TARGET, REPEATS = 0.3, 3
 TYPED = {"range": "1200-8000", "bands": "1400-5000", "limit": "0.9", "lab_error": "0.1", "reason": "spilt"}
@@ -27,6 +28,8 @@ NEEDS = {  # the settings under which a control applies
     "n_components": {"model": "pls"},
     "neurons": {"model": "ann"},
     "lab_error": {"model": "pls"},
+    "specification": {"model": "pls"},
+    "product_name": {"model": "pls"},
     "clear": {"bands": TYPED["bands"]},
 }
 
@@ -46,9 +49,11 @@ def moves_of(app, name, files):
     match control:
         case widgets.Button():
             return {name: partial(app.press, name)}
-        case widgets.MultiSelect():
+        case Fields():
+            values = {name: {"protein": "%" if name == "units" else (7, 9)}}
+        case widgets.MultiSelect() | widgets.MultiChoice():
             values = {name: control.values[:1]}
-        case widgets.Select():
+        case widgets.Select() | widgets.RadioButtonGroup():
             choices = zip(control.labels, control.values)
             values = {f"{name}: {label}": value for label, value in choices if value != control.value}
         case widgets.Checkbox():
@@ -63,17 +68,19 @@ def moves_of(app, name, files):
 
 
 def timed(app, prepare, move):
-    marks, runs, draw = {}, [], app.draw
-    watcher = app.progress.param.watch(lambda _: marks.setdefault("progress", process_time()), "object")
-    app.draw = lambda *args: (draw(*args), marks.update(view=process_time()))
+    marks, runs, draw = {}, [], app.screen.draw
+    watcher = app.screen.progress.param.watch(
+        lambda _: marks.setdefault("progress", process_time()), "object"
+    )
+    app.screen.draw = lambda *args: (draw(*args), marks.update(view=process_time()))
     while len(runs) < REPEATS and sum(run[-1] for run in runs) < 2:  # slow moves run once
         prepare()
         marks.clear()
         start = process_time()
         move()
         runs.append(np.array([marks["progress"], marks["view"], process_time()]) - start)
-    app.draw = draw
-    app.progress.param.unwatch(watcher)
+    app.screen.draw = draw
+    app.screen.progress.param.unwatch(watcher)
     return np.median(runs, axis=0)
 
 
@@ -83,28 +90,28 @@ def measure(app, files):
     settings = {}
 
     def start_from(step, **more):
-        for name in files if not app.results else ():
+        for name in files if files and not app.steps[0].uploads["references"] else ():
             app.controls[name].send(files[name])
         app.set(**settings | more)
         app.open(step.title)
 
     start_from(app.steps[-1])
     settings = {name: app.controls[name].value for name in app.defaults}
-    for number, step in enumerate(app.steps):
+    for number, step in enumerate(step for step in app.steps if not step.stands_alone):
         fast = {"model": "pls"} if files and step.title in ("Validate", "Download") else {}
         before = partial(start_from, app.steps[number - 1], **fast)
         yield f"open {step.title}", *timed(app, before, partial(app.open, step.title))
         if step.title == "Select bands":
             yield "drag a band", *timed(app, partial(start_from, step), partial(step.drag, 1400, 5000))
-        for name in step.controls:
+        for name in list(step.controls):
             prepare = partial(start_from, step, **NEEDS.get(name, {}))
             prepare()
             for label, move in moves_of(app, name, files).items():
                 yield label, *timed(app, prepare, move)
-    yield "show the code", *timed(app, lambda: None, lambda: app.show_code.param.trigger("value"))
-    if app.reset.visible:
+    yield "show the code", *timed(app, lambda: None, lambda: app.screen.show_code.param.trigger("value"))
+    if app.screen.reset.visible:
         changed = partial(start_from, app.steps[0], seed=1)
-        yield "paper's settings", *timed(app, changed, lambda: app.reset.param.trigger("clicks"))
+        yield "paper's settings", *timed(app, changed, lambda: app.screen.reset.param.trigger("clicks"))
 
 
 def main():

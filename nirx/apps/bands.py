@@ -11,8 +11,8 @@ from panel.viewable import Viewable
 
 from nirx.apps import page
 from nirx.apps.entries import Ranges, amount_in, parse_ranges
-from nirx.apps.frame import Step
 from nirx.apps.script import Found, Script, Traced
+from nirx.apps.step import Step
 from nirx.apps.steps import axis_of
 
 BY_HAND = {"Whole spectrum": "all", "My own": "own"}
@@ -76,8 +76,9 @@ class SelectBands(Step):
             own = parse_ranges(self["bands"]) if self["selection"] == "own" else []
             low, high = sorted(max(float(f"{place:.4g}"), 0) for place in (start, end))
             self.choose(written(joined([*own, (low, high)])))
+            self.app.forget_from(self)
 
-        self.app.update(add, self)
+        self.app.update(add)
 
     def compute(self, script: Script) -> None:
         how = self["selection"]

@@ -5,6 +5,7 @@ import os
 import re
 from base64 import b64decode
 from collections.abc import Callable
+from html import escape
 from io import BytesIO
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
@@ -14,14 +15,19 @@ import param
 from panel.reactive import ReactiveHTML
 
 import nirx
+from nirx.core.errors import listing
+from nirx.io.archives import SYSTEM_FILES
+from nirx.io.formats import is_known
+from nirx.io.paths import NOTES
 
 type Files = dict[str, bytes]
 
 MOST_MEGABYTES = 100
 MOST_FILES = 5000
 PIECE = 2_000_000  # characters a message; Jupyter drops the connection past 10 MB
+UPLOAD_SCRIPT = Path(__file__).with_name("upload.js").read_text(encoding="utf-8")
 LIMIT = f"up to {MOST_MEGABYTES} MB and {MOST_FILES:,} files"
-TOO_MUCH = f"That is too much: an upload takes {LIMIT}. Read larger sets in Python, with nirx.read."
+TOO_MUCH = f"That is too much: an upload takes {LIMIT}. Take a part of the files."
 
 
 def checked(files: list[tuple[str, bytes]]) -> Files:
@@ -37,6 +43,16 @@ def checked(files: list[tuple[str, bytes]]) -> Files:
             raise nirx.NirxError(f"Two files are called {name!r}. Rename one of them.")
         kept[name.casefold()] = name, content
     return dict(kept.values())
+
+
+def is_stray(path: str) -> bool:
+    """Whether a file came only because it lay in a folder, where `nirx.read` would pass it over too."""
+    *folders, name = path.split("/")
+    return bool(folders) and (not is_known(Path(name)) or bool(NOTES.match(name)))
+
+
+def is_hidden(path: str) -> bool:
+    return "/" in path and any(SYSTEM_FILES.fullmatch(part) for part in path.split("/") if part.strip("."))
 
 
 def private_folder() -> TemporaryDirectory[str]:
@@ -56,7 +72,7 @@ def saved_by(write: Callable[[str], object], name: str) -> BytesIO:
 
 
 class Upload(ReactiveHTML):
-    """A place to drop or choose files. The browser checks their size, and sends them in pieces.
+    """A place to drop files or a folder, or to choose files. The browser checks their size, and sends them in pieces.
 
     Panel's FileInput sends one message, and loses the connection without a word if that is too large.
     """
@@ -73,30 +89,14 @@ class Upload(ReactiveHTML):
       border:2px dashed #999;border-radius:6px;text-align:center">
       <strong id="heading" style="display:block"></strong>
       <span id="words" style="overflow-wrap:anywhere"></span>
-      <input id="input" type="file" onchange="${script('choose')}"
+      <input id="input" type="file"
         style="position:absolute;inset:0;width:100%;height:100%;opacity:0;cursor:pointer" />
     </label>"""
     _scripts: ClassVar = {
-        "render": "heading.textContent = data.label; input.multiple = data.multiple; self.status()",
+        "render": UPLOAD_SCRIPT.replace("MOST_MEGABYTES", str(MOST_MEGABYTES)).replace(
+            "MOST_FILES", str(MOST_FILES)
+        ),
         "status": "words.innerHTML = data.status",
-        "choose": f"""
-            const files = [...input.files], size = files.reduce((sum, file) => sum + file.size, 0)
-            if (!files.length) return
-            words.textContent = "Uploading…"
-            const encoded = (file) => new Promise((resolve, reject) => {{
-              const reader = new FileReader()
-              reader.onload = () => resolve([file.name, reader.result.split(";base64,")[1] ?? ""])
-              reader.onerror = reject
-              reader.readAsDataURL(file)
-            }})
-            const fits = size <= {MOST_MEGABYTES}e6 && files.length <= {MOST_FILES}
-            const reading = fits ? Promise.all(files.map(encoded)) : Promise.resolve(null)
-            reading.then((pairs) => {{
-              state.text = JSON.stringify(pairs)
-              state.place = 0
-              self.received()
-            }}, () => words.textContent = "That cannot be read. Choose files, not a folder."
-            ).finally(() => input.value = "")""",
         "received": f"""
             const count = Math.ceil((state.text ?? "").length / {PIECE})
             if (state.place < count) {{
@@ -128,9 +128,21 @@ class Upload(ReactiveHTML):
             self.value = files
         self.param.trigger("value")
 
-    def take(self) -> Files:
+    def take(self, tell: Callable[[str], None]) -> Files:
+        """The files that were sent. `tell` hears of those in a folder that are passed over."""
         with param.parameterized.discard_events(self):
             files, self.value = self.value, None
         if files is None:
             raise nirx.NirxError(TOO_MUCH)
-        return checked(files)
+        files = [(path, content) for path, content in files if not is_hidden(path)]
+        if not (kept := [(path, content) for path, content in files if not is_stray(path)]):
+            raise nirx.NirxError(f"That folder has nothing that “{self.label}” can take.")
+        if len(kept) > 1 and not self.multiple:
+            raise nirx.NirxError(f"“{self.label}” takes one file, and these are {len(kept)}.")
+        if strays := [path for path, _ in files if is_stray(path)]:
+            tell(f"Left out, as their names are not those of spectra: {listing(strays)}.")
+        return checked(kept)
+
+    def show(self, files: Files) -> None:
+        said = f"{len(files)} files" if len(files) > 1 else "".join(files)
+        self.status = escape(said) or Upload.param.status.default

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import os
-import warnings
-from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from html import escape
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import panel as pn
 from panel.viewable import Viewable
@@ -17,96 +15,21 @@ from param.parameterized import Event
 
 import nirx
 from nirx.apps import page
-from nirx.apps.files import Upload
+from nirx.apps.entries import as_held
+from nirx.apps.jobs import WORKING, Job, caught_warnings
+from nirx.apps.screen import Screen
 from nirx.apps.script import Found, Script
+from nirx.apps.step import Control, Step, Waiting
+from nirx.apps.wording import wording
 from nirx.core.errors import Message, Remedy
 
 if TYPE_CHECKING:
     from nirx.plots.display import Bundle
 
-type Control = pn.widgets.Widget | Upload
-
-CONTROLS_WIDTH = 250
-WORKING = '<span role="status" style="color:#d55e00;font-weight:bold">Working…</span>'
 RUN_IT = "Run this cell in a live notebook to use it."
 DOUBLE_CLICK = 0.8  # seconds; a click that comes sooner after its button's work was made on the old page
-# The controls whose names are not those of the arguments and verbs that they stand for.
-STANDS_FOR = {
-    "select_bands": "bands",
-    "savgol": "filter",
-    "deriv": "filter",
-    "snv": "scatter",
-    "msc": "scatter",
-    "test_size": "test_percent",
-    "hidden": "neurons",
-}
-
-
-class Waiting(Exception):
-    """A step needs something from the user first. The message says what."""
-
-
-class Step:
-    """Subclasses make `controls`, and define `compute` and `view`."""
-
-    title = ""
-    hint = ""
-    only_drawn: tuple[str, ...] = ()  # controls that change the view and no result
-    app: App
-
-    def __init__(self, **controls: Control) -> None:
-        self.controls = controls
-        self.actions: dict[str, Callable[..., None]] = {}  # what a button or an upload does first
-        self.script: Script | None = None  # None while the step is out of date
-        self.owns: dict[str, tuple[str, ...]] = {}  # for a control, those that lose their meaning if it moves
-        self.notes: list[str | Message] = []
-
-    def __getitem__(self, name: str) -> Any:
-        return self.controls[name].value
-
-    def button(self, name: str, label: str, action: Callable[[], None], color: str = "default") -> None:
-        self.controls[name] = pn.widgets.Button(label=label, color=color)
-        self.actions[name] = action
-
-    def offer(self, name: str, options: Collection[object], default: object = None) -> None:
-        """Give a list new options. The choice stays if it is among them."""
-        control = self.controls[name]
-        values = list(options.values() if isinstance(options, dict) else options)
-        chosen = next((one for one in (control.value, default) if one in values), values[0])
-        control.param.update(options=options, value=chosen)
-
-    def show_only(self, **visible: object) -> None:
-        for name, is_visible in visible.items():
-            self.controls[name].visible = bool(is_visible)
-
-    def label(self, name: str) -> str | None:
-        """How a message points to a control, if the user can get at it."""
-        return f"“{self.controls[name].label}”" if self.controls[name].visible else None
-
-    def arrange(self) -> None:
-        """Hide the controls that do not apply."""
-
-    def forget(self) -> None:
-        """Drop what the user has done here, apart from the controls."""
-
-    def compute(self, script: Script) -> None:
-        raise NotImplementedError
-
-    def view(self, found: Found) -> list[Viewable]:
-        """The panes for what the script's names stand for."""
-        raise NotImplementedError
-
-
-def already_told() -> AbstractContextManager[None]:
-    """Silence the warnings that computing the steps has put on the page."""
-    return warnings.catch_warnings(action="ignore", category=nirx.NirxWarning)
-
-
-def as_held(control: Control, value: object) -> object:
-    """A text field holds a number as its text."""
-    if isinstance(control, pn.widgets.TextInput):
-        return "" if value is None else str(value)
-    return value
+PATIENCE = 0.4  # seconds that a page waits for a slow step, before it shows the progress instead
+AT_WORK = "This takes a while. The progress shows at the top, and you may look at other steps meanwhile."
 
 
 class App(pn.viewable.Viewer):
@@ -147,10 +70,13 @@ class App(pn.viewable.Viewer):
         """`paper` holds values of controls. With `score`, which sums up the model, all steps stay current."""
         super().__init__()
         self.title, self.steps, self.score, self.error = title, steps, score, ""
-        self.controls = {name: control for step in steps for name, control in step.controls.items()}
-        self.is_working = False
+        self.is_working = self.waits = False
         self.told: list[str] = []  # the messages of the present update
+        self.told_by_action: list[str] = []
         self.clicked: dict[str, float] = {}  # when each button last finished its work
+        self.pressed: str | None = None  # the button whose work is under way
+        self.job: Job | None = None
+        self.cancelled: Step | None = None  # the present update does not start it again
         for name, value in (paper or {}).items():
             self.controls[name].value = as_held(self.controls[name], value)
         self.starts = {
@@ -158,51 +84,29 @@ class App(pn.viewable.Viewer):
             for name, control in self.controls.items()
             if isinstance(control, pn.widgets.Widget) and not isinstance(control, pn.widgets.Button)
         }
-        self.actions = {name: action for step in steps for name, action in step.actions.items()}
-        self.defaults = {name: one.value for name, one in self.controls.items() if name not in self.actions}
-        self.lay_out(subtitle, has_paper=paper is not None)
+        acting = {name for step in steps for name in step.actions}
+        self.defaults = {name: one.value for name, one in self.controls.items() if name not in acting}
+        self.screen = screen = Screen(title, subtitle, steps, has_paper=paper is not None)
+        self.layout = screen.layout
+        for control in (screen.tabs, screen.show_code):
+            control.param.watch(lambda _: self.update(), "value")
+        screen.reset.on_click(lambda _: self.update(partial(self.move, self.defaults)))
+        screen.cancel.on_click(lambda _: self.update(self.on_cancel))
+        screen.link.param.watch(lambda _: self.on_poll(), "polls")
+        self.adopted: list[Control] = []
         for step in steps:
-            step.app = self
-            for name, control in step.controls.items():
+            for part in (*step.copies, step):
+                self.adopt(part)
+        self.update()
+
+    def adopt(self, step: Step) -> None:
+        step.app = self
+        for name, control in step.controls.items():
+            if control not in self.adopted:
+                self.adopted.append(control)
                 control.param.update(sizing_mode="stretch_width", margin=(5, 10))
                 control.css_classes = [f"nirx-{name}"]
                 control.param.watch(partial(self.on_event, step, name), "value")
-        self.update()
-
-    def lay_out(self, subtitle: str, has_paper: bool) -> None:
-        names = {f"{number} {step.title}": step.title for number, step in enumerate(self.steps, 1)}
-        self.tabs = pn.widgets.RadioButtonGroup(
-            options=names, color="primary", variant="outline", sizing_mode="stretch_width"
-        )
-        self.show_code = pn.widgets.Toggle(label="Show the code", align="center")
-        self.reset = pn.widgets.Button(label="Paper's settings", align="center", visible=has_paper)
-        for control in (self.tabs, self.show_code):
-            control.param.watch(lambda _: self.update(), "value")
-        self.reset.on_click(lambda _: self.set(**self.defaults))
-        self.progress = page.html(name="progress", sizing_mode="fixed", width=70, height=20, align="center")
-        self.messages = page.html(name="messages", margin=(0, 10))
-        self.strip = page.html(name="score", margin=(0, 10))
-        self.side = pn.Column(width=CONTROLS_WIDTH)
-        self.main = pn.Column(sizing_mode="stretch_width")
-        self.hint = page.html(name="hint", margin=(4, 10))
-        heading = f'<strong style="font-size:1.35em">{escape(self.title)}</strong><br>{escape(subtitle)}'
-        top = page.html(heading), self.progress, self.reset, self.show_code
-        self.layout = pn.Column(
-            pn.Row(*top, sizing_mode="stretch_width"),
-            self.strip,
-            self.tabs,
-            self.hint,
-            pn.Row(
-                self.side,
-                pn.Column(self.messages, self.main, sizing_mode="stretch_width", styles={"min-width": "0"}),
-                sizing_mode="stretch_width",
-            ),
-            sizing_mode="stretch_width",
-            max_width=1400,
-            min_height=560,
-            css_classes=["nirx-app"],
-            styles={"background": "white", "color": "#222"},
-        )
 
     def __panel__(self) -> pn.Column:
         return self.layout
@@ -227,9 +131,9 @@ class App(pn.viewable.Viewer):
         title : str
             As on its tab, without the number, such as "Preprocess".
         """
-        if title not in self.tabs.values:
-            raise nirx.NirxError(f"There is no step {title!r}. Choose one of {self.tabs.values}.")
-        self.tabs.value = title
+        if title not in self.screen.tabs.values:
+            raise nirx.NirxError(f"There is no step {title!r}. Choose one of {self.screen.tabs.values}.")
+        self.update(lambda: setattr(self.screen.tabs, "value", title), waits=True)
 
     def set(self, **values: object) -> None:
         """Move several controls, and update once.
@@ -240,30 +144,28 @@ class App(pn.viewable.Viewer):
             By the names in `app.controls`, such as `scatter="SNV"`.
         """
         values = {name: as_held(self.control(name), value) for name, value in values.items()}
-        moved = {name: value for name, value in values.items() if self.controls[name].value != value}
+        self.update(partial(self.move, values), waits=True)
+
+    def move(self, values: dict[str, object]) -> None:
         for step in self.steps:
-            if moved.keys() & (step.controls.keys() - set(step.only_drawn)):
-                self.forget_from(step)
-
-        def move() -> None:
-            for name, control in self.controls.items():  # in this order, as one may clear a later one
-                if name in values and control.value != values[name]:
-                    control.value = values[name]
-                    if name in self.actions:
-                        self.actions[name]()
-
-        self.update(move)
+            for name in list(step.controls):  # in this order, as one may clear a later one
+                if name in values and step.controls[name].value != values[name]:
+                    if name not in step.only_drawn:
+                        self.forget_from(step)
+                    step.controls[name].value = values[name]
+                    if name in step.actions:
+                        step.actions[name]()
 
     def press(self, name: str) -> None:
-        """Press a button.
+        """Press a button, and return when its work is done.
 
         Parameters
         ----------
         name : str
             Its name in `app.controls`, such as "calibrate".
         """
-        self.clicked.pop(name, None)  # a program does not double-click
-        self.control(name).param.trigger("value")
+        self.control(name)
+        self.act(next(step for step in self.steps if name in step.controls), name, waits=True)
 
     def control(self, name: str) -> Control:
         """Find a control.
@@ -285,9 +187,14 @@ class App(pn.viewable.Viewer):
     # What follows from it
 
     @property
+    def controls(self) -> dict[str, Control]:
+        """The controls by name. Of those that each target has, they are the shown target's."""
+        return {name: control for step in self.steps for name, control in step.controls.items()}
+
+    @property
     def current(self) -> Step:
         """The step that is open."""
-        return self.steps[self.tabs.values.index(self.tabs.value)]
+        return self.steps[self.screen.tabs.values.index(self.screen.tabs.value)]
 
     @property
     def script(self) -> Script:
@@ -308,90 +215,145 @@ class App(pn.viewable.Viewer):
             if name in step.owns and event.old is not None:
                 self.clear(*step.owns[name], because=f"“{event.obj.label}” has changed")
 
-        def act() -> None:
-            clear_what_it_owns()
-            if name in step.actions:
-                step.actions[name]()
-
         if self.is_working:  # a step that sets a control is already at work
             clear_what_it_owns()
+        elif not isinstance(event.obj, pn.widgets.Button):
+            self.act(step, name, clear_what_it_owns)
         elif name not in self.clicked or monotonic() - self.clicked[name] > DOUBLE_CLICK:
-            self.update(act, None if name in step.only_drawn else step)
-            if isinstance(event.obj, pn.widgets.Button):
-                self.clicked[name] = monotonic()
+            self.act(step, name)
+            self.clicked[name] = monotonic()
+
+    def act(
+        self, step: Step, name: str, first: Callable[[], None] | None = None, waits: bool = False
+    ) -> None:
+        def action() -> None:
+            if first:
+                first()
+            if name in step.actions:
+                step.actions[name]()
+            if name not in step.only_drawn:
+                self.forget_from(step)
+            if step.is_slow and name in step.actions:
+                self.pressed = name
+
+        self.update(None if self.pressed == name else action, waits)  # work under way is not started twice
+
+    def on_poll(self) -> None:
+        if self.job and not self.is_working:
+            if self.job.ends_within(0):
+                self.update(resumes=True)
+            else:
+                self.screen.show_progress(self.job.progress(), can_cancel=True)
+
+    def stop(self) -> None:
+        """Give up the slow step that is being computed. Its thread ends with the present fold or candidate."""
+        if self.job:
+            self.job.is_cancelled, self.job, self.pressed = True, None, None
+
+    def on_cancel(self) -> None:
+        if self.job:
+            self.cancelled = self.job.step
+            self.tell(f"“{self.cancelled.title}” was cancelled.")
+            self.stop()
+
+    def every(self, name: str) -> list[Control]:
+        """A control, and those like it that other targets have."""
+        parts = [part for step in self.steps for part in (step, *step.copies)]
+        return list(dict.fromkeys(part.controls[name] for part in parts if name in part.controls))
 
     def clear(self, *names: str, because: str) -> None:
         """Put controls back as they started, and say so."""
         for name in names:
-            if (control := self.controls[name]).value != self.starts[name]["value"]:
-                control.param.update(self.starts[name])
-                self.tell(f"{because}, so “{control.label}” was reset.")
+            for control in self.every(name):
+                if control.value != self.starts[name]["value"]:
+                    control.param.update(self.starts[name])
+                    self.tell(f"{because}, so “{control.label}” was reset.")
 
     def start_over(self) -> None:
         """Put every control back as it started."""
         for name in reversed(self.starts):  # those that are owned first, so that there is nothing to tell
-            self.controls[name].param.update(self.starts[name])
+            for control in self.every(name):
+                control.param.update(self.starts[name])
 
-    def update(self, action: Callable[[], None] | None = None, step: Step | None = None) -> None:
-        """Do `action`, forget `step` and those after it, and bring the page up to date."""
-        self.is_working, self.error, self.told, self.progress.object = True, "", [], WORKING
-        panes: list[Viewable] = []
+    def update(
+        self, action: Callable[[], None] | None = None, waits: bool = False, resumes: bool = False
+    ) -> None:
+        """Do `action`, and bring the page up to date. A program `waits` for slow steps; a page `resumes` after one."""
+        if self.is_working:
+            return
+        self.is_working, self.waits = True, waits or not self.screen.link.is_live
+        self.screen.progress.object = WORKING
         try:
-            with self.in_words(self.current):  # an action that is refused changes nothing
-                if action:
-                    action()
-                if step:
-                    self.forget_from(step)
-            if (script := self.compute_through(self.current)) and not self.show_code.value:
-                with self.in_words(self.current), already_told():
-                    panes = self.current.view(script.values)
+            if not resumes:
+                self.error, self.told, self.cancelled = "", [], None
+                with self.in_words(self.current):  # an action that is refused changes nothing
+                    if action:
+                        action()
+                self.told_by_action = self.told
+            if resumes and self.job and self.current.script and not self.current.stands_alone:
+                self.compute_through(
+                    self.job.step, quietly=True
+                )  # the view did not wait for it, and may be in use
+            else:
+                self.told = list(self.told_by_action)
+                self.draw()
             with self.in_words(self.current):
-                self.draw(panes)
-                if self.score and self.current.script:
-                    self.compute_through(self.steps[-1], quietly=True)
                 self.finish()
-            self.messages.object = "".join(self.told)
+        except KeyboardInterrupt:
+            self.stop()
+            raise
         finally:
-            self.is_working, self.progress.object = False, ""
+            self.is_working, self.pressed = False, self.pressed if self.job else None
+            self.screen.show_progress(self.job.progress() if self.job else "", self.job is not None)
 
     def forget_from(self, first: Step) -> None:
-        for step in self.steps[self.steps.index(first) :]:
+        for step in self.steps[[step.title for step in self.steps].index(first.title) :]:
+            if self.job and self.job.step is step:
+                self.stop()
             step.script = None
 
     def attempt(self, action: Callable[[], None]) -> None:
         """Do something that changes no result, and tell only of its errors."""
-        self.error, self.told, self.progress.object = "", [], WORKING
-        with self.in_words(self.current), already_told():
+        self.error, self.told, self.screen.progress.object = "", [], WORKING
+        with self.in_words(self.current), caught_warnings():
             action()
-        self.messages.object, self.progress.object = "".join(self.told), ""
+        self.screen.messages.object, self.screen.progress.object = "".join(self.told), ""
 
     def compute_through(self, last: Step, quietly: bool = False) -> Script | None:
-        """The script of `last`, or None if a step up to it has no result."""
-        earlier = None
+        """The script of `last`, or None if it has no result."""
+        earlier, is_stopped = None, False
         for step in self.steps[: self.steps.index(last) + 1]:
+            if is_stopped and not step.stands_alone:
+                continue
             if step.script is None:
-                script, step.notes = Script(earlier), []
-                with self.in_words(step, quietly), warnings.catch_warnings(record=True) as caught:
-                    warnings.simplefilter("always", nirx.NirxWarning)
-                    step.compute(script)
-                    step.notes += [one.message for one in caught if isinstance(one.message, nirx.NirxWarning)]
-                    step.script = script
-            if (earlier := step.script) is None:
-                break
+                with self.in_words(step, quietly, silently=last.stands_alone and step is not last):
+                    self.compute(step, Script(earlier, self.pressed))
+            earlier, is_stopped = step.script, step.script is None
         return earlier
 
+    def compute(self, step: Step, script: Script) -> None:
+        if step is self.cancelled:
+            return
+        if step.is_slow and (self.job or not self.waits):
+            if not self.job:
+                step.notes = []
+                self.job = Job(step, script)
+            job = self.job
+            if job.step is not step or not job.ends_within(None if self.waits else PATIENCE):
+                raise Waiting(AT_WORK)
+            self.job, script, warned = None, job.script, job.warned
+            if job.error:
+                raise job.error
+        else:
+            step.notes = []
+            with caught_warnings() as warned:
+                step.compute(script)
+        step.notes += warned
+        self.forget_from(step)  # a step that stands alone can now build on this one
+        step.script = script
+
     def wording(self, remedy: Remedy) -> str:
-        """A remedy with its control, or with what does it in Python if there is none."""
-        if remedy.name is None:
-            return str(remedy)
-        name = STANDS_FOR.get(remedy.name, remedy.name)
-        for step in self.steps:
-            if name in step.controls and (label := step.label(name)):
-                place = "" if step is self.current else f" in the step “{step.title}”"
-                is_typed = isinstance(self.controls[name], pn.widgets.TextInput) and any(remedy.values)
-                example = f", such as {' or '.join(map(str, remedy.values))}" if is_typed else ""
-                return f"{remedy.action} with {label}{place}{example}."
-        return f"{remedy.action} (in Python only, with {remedy.in_python})."
+        return wording(remedy, self.steps, self.current)
 
     def worded(self, message: object) -> str:
         return message.worded(self.wording) if isinstance(message, Message) else str(message)
@@ -401,33 +363,43 @@ class App(pn.viewable.Viewer):
             self.told.append(paragraph)
 
     @contextmanager
-    def in_words(self, step: Step, quietly: bool = False) -> Iterator[None]:
+    def in_words(self, step: Step, quietly: bool = False, silently: bool = False) -> Iterator[None]:
         """Tell on the page what goes wrong. An instrument's driver may raise anything."""
         place = "" if step is self.current else f"In the step “{step.title}”: "
         try:
             yield
         except Waiting as need:
-            if not quietly:
+            if not quietly and not silently:
                 self.tell(f"{place}{need}")
         except Exception as error:
-            kind = "" if isinstance(error, nirx.NirxError) else f"{type(error).__name__}: "
-            self.error = f"{place}{kind}{self.worded(error)}"
-            self.tell(self.error, "error")
+            if not silently:
+                kind = "" if isinstance(error, nirx.NirxError) else f"{type(error).__name__}: "
+                self.error = f"{place}{kind}{self.worded(error)}"
+                self.tell(self.error, "error")
 
-    def draw(self, panes: list[Viewable]) -> None:
-        step = self.current
-        step.arrange()
-        for note in step.notes if step.script else ():
-            self.tell(note, "warning")
-        with pn.io.hold():
-            self.hint.object = f'<span style="opacity:.75">{escape(step.hint)}</span>'
-            if self.side.objects != list(step.controls.values()):
-                self.side.objects = list(step.controls.values())
-            self.side.visible = any(control.visible for control in step.controls.values())
-            self.main.objects = panes
-            self.messages.object = "".join(self.told)
+    def draw(self) -> None:
+        step, panes = self.current, list[Viewable]()
+        if (script := self.compute_through(step)) and not self.screen.show_code.value:
+            with self.in_words(step), caught_warnings():  # computing the steps has told of them
+                panes = step.view(script.values)
+        with self.in_words(step), pn.io.hold():
+            step.arrange()
+            for note in step.notes if step.script else ():
+                self.tell(note, "warning")
+            self.screen.draw(step, panes)
+            self.screen.messages.object = "".join(self.told)
 
     def finish(self) -> None:
-        self.strip.object = page.message(self.score(self.results)) if self.score else ""
-        if self.show_code.value:
-            self.main.objects = [page.html(page.listing(self.code), "code")]
+        """Compute what the open step does not need, now that it is drawn."""
+        asked = [step for step in self.steps if step.is_slow and self.pressed in step.actions]
+        for step in [self.steps[-1]] if self.score and self.current.script else asked:
+            if self.waits or not self.job:  # only `on_poll` takes the result of a job, so that it is drawn
+                self.compute_through(step, quietly=True)
+        for name in (name for step in self.steps if step.is_slow for name in step.actions):
+            for button in self.every(name):
+                button.disabled = name == self.pressed and self.job is not None
+        self.screen.strip.object = page.message(self.score(self.results)) if self.score else ""
+        if self.screen.show_code.value:
+            self.screen.main.objects = [page.html(page.listing(self.code), "code")]
+        self.screen.messages.object = "".join(self.told)
+        self.screen.link.has_work = page.is_served() and any(step.has_work for step in self.steps)

@@ -1,44 +1,37 @@
 """The workbench's first step: load spectra and their reference sheet."""
 
-import os
-import warnings
 from collections.abc import Hashable, Iterable
 from functools import partial
-from html import escape
-from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 from panel import widgets
 from panel.viewable import Viewable
 
 import nirx
-from nirx.apps import files, page
-from nirx.apps.frame import Step, Waiting
+from nirx.apps import files, page, reading
+from nirx.apps.excluding import Exclusions, identities
+from nirx.apps.jobs import caught_warnings
 from nirx.apps.script import NIRX, Found, Script, Traced
+from nirx.apps.step import Step, Waiting
 from nirx.apps.steps import axis_of, columns_of, is_numeric
-from nirx.core.errors import Message, Remedy
-from nirx.io.archives import reworded
-from nirx.io.paths import matching
+from nirx.core.errors import Message, Remedy, counted
 
-type Identity = tuple[int, int]
-
-UNITS = {"As the files say": None, "nm": "nm", "cm⁻¹": "cm-1"}
-SIGNALS = {"As the files say": None} | {
-    name.replace("_percent", " in percent").replace("_", " "): name for name in nirx.SIGNALS
-}
-LAYOUTS = {"Find out": None, "A spectrum in each row": "rows", "A spectrum in each column": "columns"}
-DECIMALS = {"Find out": None, "Point": ".", "Comma": ","}
-OF_TABLES = ("sheet", "layout", "decimal", "encoding")
-MORE = ("signal", "id_column", "pattern", *OF_TABLES, "block", "variable", "resample")
+MORE = (*reading.MORE, "resample")
 MAY_CHANGE_AXIS = ("sheet", "layout", "block", "variable", "members")
 IN_ARCHIVE = ("members", "member_sheet")
 NO_TARGET = "These spectra have no laboratory values or classes. Load them with a reference sheet."
+START = (
+    "Drop your spectra on the left: one table, many files or a folder. "
+    "To use a saved model or product instead, go to the step “Predict”."
+)
+MOST_NAMED = 20
 
 
 class Load(Step):
     title = "Load"
-    hint = f"Instrument files, tables or a zip, {files.LIMIT}. A sheet of laboratory values is joined by sample id."
+    hint = f"Files, a folder or a zip, {files.LIMIT}. A sheet of laboratory values is joined by sample id."
     only_drawn = ("more",)
 
     def __init__(self, given: xr.DataArray | None) -> None:
@@ -49,25 +42,26 @@ class Load(Step):
                 label="Reference sheet in the archive", placeholder="such as lab.xlsx"
             ),
             members=widgets.TextInput(label="Files in the archive", placeholder="all, or such as day1/*.spc"),
-            unit=widgets.Select(label="Unit of the axis", options=UNITS),
+            unit=widgets.Select(label="Unit of the axis", options=reading.UNITS),
             same_ids=widgets.Checkbox(label="An id means the same in all files"),
             more=widgets.Checkbox(label="More options"),
-            resample=widgets.Checkbox(label="Resample to one grid"),
-            signal=widgets.Select(label="Signal", options=SIGNALS),
-            id_column=widgets.TextInput(label="Column of ids"),
-            pattern=widgets.TextInput(label="Pattern of file names", placeholder="{specimen}_{replicate}"),
-            sheet=widgets.TextInput(label="Sheet"),
-            layout=widgets.Select(label="Layout", options=LAYOUTS),
-            decimal=widgets.Select(label="Decimal mark", options=DECIMALS),
-            encoding=widgets.TextInput(label="Encoding"),
-            block=widgets.TextInput(label="Block"),
-            variable=widgets.TextInput(label="Variable"),
+            resample=widgets.Checkbox(label="Put all spectra on one axis"),
+            **reading.more_options(),
         )
+        self.exclusions, self.incomplete = Exclusions(), list[Hashable]()
         self.given, self.uploads = given, dict[str, files.Files](scans={}, references={})
         self.last_read: xr.DataArray | None = None
         self.actions |= {name: partial(self.keep, name) for name in self.uploads}
         self.owns = dict.fromkeys(MAY_CHANGE_AXIS, ("bands",))
-        self.button("forget", "Remove the files", self.remove_files)
+        self.button(
+            "exclude_incomplete", "Exclude the incomplete spectra", self.exclude_incomplete, "primary"
+        )
+        self.button("forget_sheet", "Remove the reference sheet", self.remove_sheet)
+        self.button("forget", "Remove all files", self.remove_files)
+
+    @property
+    def has_work(self) -> bool:
+        return any(self.uploads.values())
 
     def label(self, name: str) -> str | None:
         self.arrange()
@@ -87,12 +81,12 @@ class Load(Step):
         self.show_only(unit=has_files, more=has_files, same_ids=len(has_files) > 1 or archives)
         self.show_only(**dict.fromkeys(MORE, has_files and self["more"]))
         self.show_only(**dict.fromkeys(IN_ARCHIVE, archives))
+        self.show_only(exclude_incomplete=self.incomplete, forget_sheet=self.uploads["references"])
         for name, kept in self.uploads.items():
-            said = f"{len(kept)} files" if len(kept) > 1 else "".join(kept)
-            self.controls[name].status = escape(said) or files.Upload.param.status.default
+            self.controls[name].show(kept)
 
     def keep(self, name: str) -> None:
-        upload = self.controls[name].take()
+        upload = self.controls[name].take(self.app.tell)
         is_first = not self.uploads["scans"] and self.given is None
         if name == "scans" and not is_first and not self.is_same_data(upload):
             sheets = self.uploads["references"]
@@ -112,10 +106,20 @@ class Load(Step):
         if self.last_read is None:
             return False
         try:
-            spectra = self.read(scans)[0].value
+            with caught_warnings():
+                spectra = self.read(scans).value
         except nirx.NirxError:
             return False
         return mostly_shared(identities(spectra).values(), identities(self.last_read).values())
+
+    def exclude_incomplete(self) -> None:
+        self.exclusions.add(self.incomplete, "blank or infinite values")
+
+    def remove_sheet(self) -> None:
+        for name, content in self.uploads["references"].items():
+            if self.uploads["scans"].get(name) == content and len(self.uploads["scans"]) > 1:
+                del self.uploads["scans"][name]  # it came in the folder too, and is no spectrum
+        self.uploads["references"] = {}
 
     def remove_files(self) -> None:
         for step in self.app.steps:
@@ -124,53 +128,67 @@ class Load(Step):
 
     def forget(self) -> None:
         self.uploads, self.last_read = {name: {} for name in self.uploads}, None
+        self.exclusions = Exclusions()
 
     def compute(self, script: Script) -> None:
+        self.incomplete = []
         if self.uploads["scans"]:
             try:
-                read, warned = self.read(self.uploads["scans"])
+                script.let("spectra", self.read(self.uploads["scans"]))
             except nirx.NirxError as error:
                 self.controls["more"].value |= any(remedy.name in MORE for remedy in error.remedies)
                 raise
-            script.let("spectra", read)
-            self.notes += warned
         elif self.given is not None:
             script.lines.append("# `spectra` are those that you gave to workbench().")
             script.values["spectra"] = as_table(self.given)
         else:
-            raise Waiting("Drop your spectra on the left: one table, or many files at once.")
+            raise Waiting(START)
         self.last_read = spectra = script.values["spectra"]
+        self.exclusions.apply(script, self)
+        self.check_complete(script)
         if "simulated" in spectra.attrs:
             self.notes.append("The spectra are simulated.")
         if axis_of(spectra).name == "channel":
             cause = "The unit of the axis is not known, so the model cannot check that of new scans."
             self.notes.append(Message(cause, Remedy("State it", argument="unit", values=("nm", "cm-1"))))
 
-    def read(self, scans: files.Files) -> tuple[Traced, list[Message]]:
-        """The spectra and the warnings. The code names the files as the user has them; the call gets copies."""
-        chosen = {name: self[name] for name in ("unit", "same_ids", *MORE) if self[name]}
-        if chosen.get("block", "").isdecimal():
-            chosen["block"] = int(chosen["block"])
+    def check_complete(self, script: Script) -> None:
+        """No later step can use a spectrum with a blank in it."""
+        spectra = script.values["spectra"].transpose("sample", ...)
+        axis, blank = axis_of(spectra).values, ~np.isfinite(spectra.values)
+        if (is_empty := blank.all(axis=0)).any() and not is_empty.all():
+            runs = pd.Series(axis[~is_empty]).groupby(np.cumsum(is_empty)[~is_empty])
+            bands = [(float(run.min()), float(run.max())) for _, run in runs]
+            script.let("spectra", script["spectra"].nir.select_bands(bands))
+            self.notes.append(f"Left out, as blank in every spectrum: {counted(is_empty.sum(), 'channel')}.")
+            blank[:, is_empty] = False
+        if len(rows := np.flatnonzero(blank.any(axis=1))):
+            self.incomplete = spectra["sample"].values[rows].tolist()
+            places = (
+                f"{one} (at {axis[blank[row]][0]:g})" for one, row in zip(self.incomplete, rows[:MOST_NAMED])
+            )
+            raise nirx.NirxError(
+                f"A value is blank or infinite in {counted(len(rows), 'spectrum')} of {len(blank)}: "
+                f"{', '.join(places)}{' and more' * (len(rows) > MOST_NAMED)}.",
+                Remedy("Mend the file and drop it again, or go on", argument="exclude_incomplete"),
+            )
+
+    def read(self, scans: files.Files) -> Traced:
+        chosen = reading.arguments(self, ("unit", "same_ids", *MORE))
         # In one folder, as the code will find them. The sheet is often among the scans too.
         sheets = self.uploads["references"]
         others = [(name, content) for name, content in sheets.items() if scans.get(name) != content]
-        with files.private_folder() as folder, warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", nirx.NirxWarning)
-            with reworded(lambda text: text.replace(f"{folder}{os.sep}", "")):
-                files.write_all(files.checked([*scans.items(), *others]), Path(folder))
-                # As nirx.read takes a folder, whatever order the browser has sent them in.
-                names = [path.name for path in matching(Path(folder, "*")) if path.name in scans]
-                archives = self.archives(scans)
-                if archives and self["members"].strip():
-                    names = [member(self["members"], [name]) if name in archives else name for name in names]
-                typed = self["member_sheet"]
-                inner = [member(typed, archives)] if archives and typed.strip() else []
-                for name in sheets or inner:
-                    chosen["references"] = Traced(repr(name), Path(folder, name))
-                paths = [Path(folder, name) for name in names]
-                spectra = NIRX.read(Traced(repr(names if len(names) != 1 else names[0]), paths), **chosen)
+        with reading.on_disk(files.checked([*scans.items(), *others])) as folder:
+            names, archives = reading.in_order(scans, folder), self.archives(scans)
+            if archives and self["members"].strip():
+                names = [member(self["members"], [name]) if name in archives else name for name in names]
+            typed = self["member_sheet"]
+            inner = [member(typed, archives)] if archives and typed.strip() else []
+            for name in sheets or inner:
+                chosen["references"] = Traced(repr(name), folder / name)
+            spectra = NIRX.read(reading.paths(names, folder), **chosen)
         as_table(spectra.value)
-        return spectra, [one.message for one in caught if isinstance(one.message, Message)]
+        return spectra
 
     def view(self, found: Found) -> list[Viewable]:
         spectra = found["spectra"]
@@ -191,12 +209,6 @@ def as_table(spectra: xr.DataArray) -> xr.DataArray:
     if spectra.ndim != 2 or "sample" not in spectra.dims:
         raise nirx.NirxError("The workbench takes a table of spectra, not an image or a single spectrum.")
     return spectra
-
-
-def identities(spectra: xr.DataArray) -> dict[Hashable, Identity]:
-    """For each id, what its spectrum is known by under any name: its values, and which of their copies it is."""
-    hashes = pd.Series([hash(row.tobytes()) for row in spectra.transpose("sample", ...).values.astype(float)])
-    return dict(zip(spectra["sample"].values.tolist(), zip(hashes, hashes.groupby(hashes).cumcount())))
 
 
 def mostly_shared(first: Iterable[Hashable], second: Iterable[Hashable]) -> bool:

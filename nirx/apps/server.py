@@ -1,6 +1,7 @@
 """The workbench in a browser."""
 
 import socket
+import warnings
 from contextlib import suppress
 
 import panel as pn
@@ -31,8 +32,10 @@ def serve(port: int = 0, show: bool = True) -> None:
     The nirx workbench is at http://localhost:5006/ (Ctrl+C stops it)
     """
     port = free_port(port)
+    # Bokeh says so at a click on any button that came after the page's start. Nothing is wrong.
+    warnings.filterwarnings("ignore", "reference already known")
     server = pn.serve(
-        lambda: workbench().layout,
+        new_page,
         port=port,
         address=ADDRESS,
         websocket_origin=[f"{host}:{port}" for host in ("localhost", ADDRESS)],
@@ -50,6 +53,12 @@ def serve(port: int = 0, show: bool = True) -> None:
     with suppress(KeyboardInterrupt):
         server.io_loop.start()
     server.stop()
+
+
+def new_page() -> pn.Column:
+    app = workbench()
+    pn.state.on_session_destroyed(lambda _: app.stop())  # nobody is left to wait for a fit
+    return app.layout
 
 
 def free_port(wanted: int) -> int:

@@ -14,8 +14,9 @@ from panel.viewable import Viewable
 
 from nirx import NirxError, Remedy
 from nirx.apps import page
-from nirx.apps.frame import Step
 from nirx.apps.script import NIRX, Found, Script, Traced
+from nirx.apps.step import Step
+from nirx.models.evaluation import Evaluation
 
 type Sizes = dict[int, float | dict[str, int]]  # a share, or a count for each class
 
@@ -45,6 +46,7 @@ MODELS = {
     "Gaussian process": "gp",
     "Local PLS": "local",
     "LDA": "lda",
+    "SIMCA": "simca",
     "PLS with a region search": "optimize",
     "Automatic": "calibrate",
 }
@@ -52,6 +54,12 @@ FOLDS = {"5 folds": 5, "10 folds": 10, "Leave one out": "loo", "Monte Carlo: 100
 TRANSFORMS = {"As they are": None, "Square root": "sqrt", "Logarithm": "log"}
 SEARCH_VIEWS = {"pls": "rmsecv", "lda": "rmsecv", "optimize": "rmsecv", "lssvm": "surface", "local": "search"}
 SEARCH_VIEWS |= {"gp": "relevance", "calibrate": "leaderboard"}
+WITH_COMPONENTS = ("pls", "lda", "simca")
+REMARKS = {
+    "wrong": "wrong class",
+    "outlier": "unusual spectrum",
+    "out_of_range": "beyond the calibrated range",
+}
 MOST_CODES = 12  # so few different whole numbers may be classes
 
 
@@ -92,6 +100,28 @@ def scores(
     spectra: xr.DataArray, color: str | xr.DataArray, title: str = "Principal components"
 ) -> Dimensioned:
     return page.figure(spectra.nir.pca(2, cv=None), "scores", color=color, title=title)
+
+
+def tested(evaluation: Evaluation) -> Viewable:
+    label = evaluation.target.label(evaluation.target.names[0])
+    return predictions(evaluation.predictions, f"Predictions of {label} for the test set")
+
+
+def predictions(found: xr.Dataset, title: str) -> Viewable:
+    """A row for each spectrum, in words. `found` has `predicted`, and perhaps `reference`."""
+    given = found.reset_coords().to_dataframe()
+    table = given.filter(["reference", "predicted"])
+    if "lower" in given:
+        if "reference" in given:
+            table["reference − predicted"] = given["reference"] - given["predicted"]
+        table["95% interval"] = [
+            f"{low:.4g} to {high:.4g}" for low, high in zip(given["lower"], given["upper"])
+        ]
+    flags = given.filter(["outlier", "out_of_range"]).astype(bool)
+    if "reference" in given and "lower" not in given:
+        flags.insert(0, "wrong", ~given.get("correct", given["reference"] == given["predicted"]))
+    table["remarks"] = [", ".join(REMARKS[name] for name in flags.columns[row]) for row in flags.to_numpy()]
+    return page.table(table.reset_index(), title, "predictions", index=False)
 
 
 class Preprocess(Step):
@@ -168,6 +198,7 @@ class Split(Step):
 class Fit(Step):
     title = "Fit"
     hint = "Cross-validation within the calibration set chooses the model's settings."
+    is_slow = True
     shows_model = False  # the model's own card, in place of that of its cross-validation
 
     def __init__(
@@ -181,21 +212,22 @@ class Fit(Step):
             n_components=widgets.IntSlider(label="Components (0: choose)", start=0, end=20),
             neurons=widgets.IntSlider(label="Neurons in the first layer", start=5, end=30, step=5, value=10),
         )
-        self.settings, self.finer = settings or {}, finer
+        self.settings, self.finer, self.scales = settings or {}, finer, True
 
     def arrange(self) -> None:
-        self.show_only(n_components=self["model"] in ("pls", "lda"), neurons=self["model"] == "ann")
+        self.show_only(n_components=self["model"] in WITH_COMPONENTS, neurons=self["model"] == "ann")
+        self.show_only(target_transform=self.scales)
 
     def compute(self, script: Script) -> None:
         found, verb = script.values, self["model"]
         options = dict(self.settings.get(verb, {}))
-        if verb == ("local" if has_classes(found) else "lda"):
+        if verb in (("local",) if has_classes(found) else ("lda", "simca")):
             kind = "values" if verb == "local" else "classes"
             raise NirxError(f"This model is only for {kind}.", Remedy("Choose another", argument="model"))
-        self.show_only(target_transform=(scales := not has_classes(found) and verb != "calibrate"))
-        if scales and self["target_transform"]:
+        self.scales = not has_classes(found) and verb != "calibrate"
+        if self.scales and self["target_transform"]:
             options["target_transform"] = self["target_transform"]
-        if verb in ("pls", "lda"):
+        if verb in WITH_COMPONENTS:
             verb = "plsda" if verb == "pls" and has_classes(found) else verb
             options |= {"n_components": self["n_components"]} if self["n_components"] else {}
         elif "task" in found and verb != "local":
@@ -203,15 +235,17 @@ class Fit(Step):
         if verb == "ann":
             options["hidden"] = (self["neurons"], *options.get("hidden", ())[1:])
         options["cv"] = self.folds()
-        method = getattr(script["cal"].nir, verb)
-        fit = partial(method, script["target"], recipe=script["recipe"], **found["grouping"])
-        model = fit(**options)
+        script.let("model", self.fit(script, verb, options | found["grouping"]))
+
+    def fit(self, script: Script, verb: str, options: dict[str, Any]) -> Traced:
+        fit = partial(getattr(script["cal"].nir, verb), script["target"], recipe=script["recipe"])
+        model: Traced = fit(**options)
         if verb == "lssvm" and self.finer:
             script.let("coarse", model)
             for name in ("gamma", "sigma2"):
                 script.let(name, self.finer(options[name], getattr(script["coarse"], name)))
             model = fit(**options | {"gamma": script["gamma"], "sigma2": script["sigma2"]})
-        script.let("model", model.best if verb == "optimize" else model)
+        return model.best if verb == "optimize" else model
 
     def folds(self) -> int | str | Traced:
         if isinstance(self["cv"], str) and self["model"] != "pls":
@@ -228,6 +262,7 @@ class Fit(Step):
 class Evaluate(Step):
     title = "Evaluate"
     hint = "The model meets the test set. Settings that you choose by these figures make them too good."
+    is_slow = True  # the intervals may need a nested cross-validation
 
     def compute(self, script: Script) -> None:
         script.let("evaluation", script["model"].evaluate(script["test"]))
@@ -235,4 +270,7 @@ class Evaluate(Step):
 
     def view(self, found: Found) -> list[Viewable]:
         evaluation, kind = found["evaluation"], "response" if has_classes(found) else "predicted"
-        return [page.row(page.figure(evaluation, kind), page.card(evaluation))]
+        return [
+            page.row(page.figure(evaluation, kind), page.card(evaluation)),
+            tested(evaluation),
+        ]

@@ -11,9 +11,21 @@ import nirx
 from nirx.apps import page
 from nirx.apps.bands import SelectBands
 from nirx.apps.entries import parse_ranges, whole_number_in
-from nirx.apps.frame import App, Step, Waiting
+from nirx.apps.frame import App
 from nirx.apps.script import NIRX, Found, Script, Traced
-from nirx.apps.steps import Evaluate, Fit, Preprocess, Sizes, Split, axis_of, columns_of, is_numeric, scores
+from nirx.apps.step import Step, Waiting
+from nirx.apps.steps import (
+    Evaluate,
+    Fit,
+    Preprocess,
+    Sizes,
+    Split,
+    axis_of,
+    columns_of,
+    is_numeric,
+    predictions,
+    scores,
+)
 from nirx.simulate import Spectrometer
 
 FLAGGED = "Flagged: this spectrum is unlike the calibration's. Do not trust it."
@@ -130,6 +142,10 @@ class Scan(Step):
     def is_own(self) -> bool:
         return self.spectrometer is not None
 
+    @property
+    def has_work(self) -> bool:
+        return self.is_own and self.script is not None
+
     def ask(self) -> None:
         seed = whole_number_in(self.controls["seed"])
         self.is_asked = True
@@ -198,6 +214,7 @@ class Look(Step):
 class Unknown(Step):
     title = "Unknown"
     hint = "Scan a specimen that the model has never met. Wet it, and see whether the model notices."
+    is_slow = True  # the interval may need a nested cross-validation
 
     def __init__(self, scan: Scan) -> None:
         super().__init__(
@@ -245,7 +262,8 @@ class Unknown(Step):
 
     def view(self, found: Found) -> list[Viewable]:
         spectrum = page.lines(found["scan"], title="The unknown's spectrum", height=280)
-        return [page.html(verdict(found), "prediction"), page.row(spectrum)]
+        table = predictions(found["prediction"].to_dataset(name="predicted"), "As a table")
+        return [page.html(verdict(found), "prediction"), page.row(spectrum), table]
 
 
 def verdict(found: Found) -> str:

@@ -6,15 +6,35 @@ import shutil
 import subprocess
 import time
 from contextlib import ExitStack
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import holoviews as hv
+import pandas as pd
 import panel as pn
 import pytest
 
 import nirx
 
 PATIENCE = 90  # seconds; only a failing test waits this long
+
+
+# Python for a server or a kernel, whose nested folds then wait while a file called "hold" is in its folder.
+HOLD_FOLDS = """
+import pathlib, time, nirx.models.method
+
+def held_fold(*args, fold=nirx.models.method.held_out_fold):
+    while pathlib.Path("hold").exists():
+        time.sleep(0.05)
+    return fold(*args)
+
+nirx.models.method.held_out_fold = held_fold
+"""
+
+
+@pytest.fixture(scope="session")
+def hold_folds():
+    return HOLD_FOLDS
 
 
 class Server:
@@ -102,6 +122,29 @@ def meat_files():
         "scans.csv": meat.to_pandas().to_csv().encode(),
         "laboratory.csv": meat.fat.to_series().to_csv().encode(),
     }
+
+
+@pytest.fixture(scope="session")
+def mill(tmp_path_factory):
+    """Simulated flours: a folder of scans in duplicate, a sheet with two values swapped, and the next day's."""
+    folder = tmp_path_factory.mktemp("mill")
+    flours = nirx.simulate.samples(96, repeats=2)[:, ::7]
+    names = [f"F{number:03}" for number in range(1, 97)]
+    values = pd.DataFrame({name: flours[name][::2] for name in ("protein", "water", "amylose")}).round(2)
+    values = values.set_axis(names).rename_axis("sample").rename(columns={"water": "water (%)"})
+    next_day = values.sort_values("protein").iloc[12::18]
+    for place, scan in enumerate(flours):
+        day = folder / ("next day" if (name := names[place // 2]) in next_day.index else "scans")
+        day.mkdir(exist_ok=True)
+        scan.to_series().rename("absorbance").to_csv(day / f"{name}_{place % 2 + 1}.csv")
+    (folder / "scans/photo of the cup.jpg").write_bytes(b"no spectrum")
+    (folder / "next day/F097_1.csv").write_text("the lamp failed")
+    sheet = values.drop(next_day.index)
+    sheet.to_excel(folder / "corrected.xlsx")
+    swapped = sheet["protein"].sort_values().index[[5, -6]].tolist()
+    sheet.loc[swapped, "protein"] = sheet.loc[swapped[::-1], "protein"].to_numpy()
+    sheet.to_excel(folder / "laboratory.xlsx")
+    return SimpleNamespace(folder=folder, swapped=swapped, next_day=next_day)
 
 
 class Shown:

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -48,8 +49,8 @@ def studies(chromium, launch):
 
 
 @pytest.fixture(scope="module")
-def bench(chromium, launch):
-    return launch([sys.executable, "-c", SERVE_WORKBENCH])
+def bench(chromium, launch, hold_folds):
+    return launch([sys.executable, "-c", hold_folds + SERVE_WORKBENCH])
 
 
 def press(page, label):
@@ -63,7 +64,7 @@ def settled(page):
 def turn_to(page, step):
     hint = page.locator(".nirx-hint span")
     before = hint.text_content()
-    page.get_by_role("button", name=re.compile(rf"^\d {step}$")).click()
+    page.get_by_role("button", name=re.compile(rf"^\d+ {step}$")).click()
     expect(hint).not_to_have_text(before)
     settled(page)
 
@@ -137,7 +138,7 @@ def test_a_served_study(studies, visit, name):
 @pytest.fixture
 def folder(tmp_path):
     """Tecator with a file for each scan, and the laboratory's workbook among them."""
-    meat = nirx.datasets.load("tecator")[:80].assign_coords(sample=[f"M{n:03}" for n in range(1, 81)])
+    meat = nirx.datasets.load("tecator")[:80, ::2].assign_coords(sample=[f"M{n:03}" for n in range(1, 81)])
     for one in meat:
         one.to_series().rename("absorbance").to_csv(tmp_path / f"{one.sample.item()}.csv")
     meat.fat.to_series().to_excel(tmp_path / SHEET)
@@ -153,10 +154,6 @@ def test_nirx_app_from_a_folder_of_files_to_a_validated_model(chromium, launch, 
     page.locator(".nirx-references input").set_input_files(folder / SHEET)
     expect(page.locator(".nirx-columns table")).to_contain_text("fat")
     expect(page.locator(".nirx-references label")).to_contain_text(SHEET)
-
-    stranger = visit(bench.url)
-    expect(stranger.get_by_text("Drop your spectra on the left")).to_be_visible()
-    stranger.close()
 
     turn_to(page, "Outliers")
     page.get_by_label("Reason").fill("<i>cup</i> half empty")
@@ -174,11 +171,9 @@ def test_nirx_app_from_a_folder_of_files_to_a_validated_model(chromium, launch, 
     expect(page.get_by_role("alert")).to_contain_text("above 0")
     page.get_by_label("Laboratory's error").clear()
     page.get_by_label("Laboratory's error").press_sequentially("0,05\n")
-    expect(page.get_by_role("row", name="laboratory error")).to_contain_text("False")
-    rmsep, result = (
-        page.get_by_role("row", name=re.compile(f"^{name}")).get_by_role("cell").last.text_content()
-        for name in ("RMSEP", "result")
-    )
+    expect(page.get_by_role("row", name="laboratory error")).to_contain_text("FAILED")
+    rmsep = page.get_by_role("row", name=re.compile("^RMSEP")).get_by_role("cell").last.text_content()
+    result = page.locator(".nirx-verdict strong").text_content().removeprefix("✗ ")
     turn_to(page, "Download")
     model, report, code = (
         download(page, name, folder) for name in ("model.nc", "report.html", "calibration.py")
@@ -192,6 +187,107 @@ def test_nirx_app_from_a_folder_of_files_to_a_validated_model(chromium, launch, 
     assert not page.outside
     assert not list(bench.temporary.iterdir())
     assert "Traceback" not in bench.log.read_text()
+
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
+    with page.expect_event("dialog"):
+        page.evaluate("setTimeout(() => location.reload())")
+    assert asked == ["beforeunload"]
+    expect(page.get_by_text("Download model.nc")).to_be_visible()
+    expect(page.get_by_text("The connection to nirx is lost")).to_be_hidden()
+    bench.stop()
+    expect(page.get_by_text("The connection to nirx is lost")).to_be_visible()
+
+
+def drop(page, place, *paths):
+    """Drag files or folders from the desktop, by Chromium's own input events."""
+    zone = page.locator(f".nirx-{place} label")
+    zone.hover()  # waits until it stands still
+    box, tools = zone.bounding_box(), page.context.new_cdp_session(page)
+    dragged = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        tools.send(
+            "Input.dispatchDragEvent", {"type": kind, "x": box["x"] + 20, "y": box["y"] + 20, "data": dragged}
+        )
+
+
+def fill(page, label, text):
+    page.get_by_label(label, exact=True).press_sequentially(f"{text}\n")
+
+
+def test_from_a_folder_with_swapped_values_to_a_product_and_the_next_days_report(
+    bench, visit, mill, tmp_path
+):
+    page = visit(bench.url)
+    drop(page, "scans", mill.folder / "scans")
+    expect(page.get_by_text("'scans/photo of the cup.jpg'")).to_be_visible()
+    drop(page, "references", mill.folder / "laboratory.xlsx")
+    expect(page.locator(".nirx-columns table")).to_contain_text("amylose")
+    turn_to(page, "Choose")
+    for name in ("water (%)", "amylose"):
+        page.locator(".nirx-others input").click()
+        page.locator(".nirx-others").get_by_role("option", name=name).click()
+        expect(page.locator(".nirx-shown")).to_contain_text(name)
+    fill(page, "Unit of protein", "%")
+    turn_to(page, "Preprocess")
+    page.get_by_label("Scatter correction").select_option("SNV")
+    press(page, "Use this for all targets")
+    expect(page.get_by_text("now hold for water (%), amylose too")).to_be_visible()
+
+    turn_to(page, "Suspects")
+    for one, other in (mill.swapped, mill.swapped[::-1]):
+        expect(page.get_by_role("row", name=re.compile(f"^{one} protein"))).to_contain_text(
+            f"swapped with {other}?"
+        )
+    turn_to(page, "Load")
+    drop(page, "references", mill.folder / "corrected.xlsx")
+    expect(page.locator(".nirx-references label")).to_contain_text("corrected.xlsx")
+    turn_to(page, "Suspects")
+    expect(page.get_by_text("No laboratory value looks wrong.")).to_be_visible()
+
+    turn_to(page, "Calibrate")
+    (bench.folder / "hold").touch()
+    press(page, "Calibrate")
+    expect(page.locator(".nirx-progress")).to_contain_text("Target 1 of 3, Cross-validation 1 of")
+    expect(page.get_by_role("button", name="Calibrate", exact=True)).to_be_disabled()
+    next_day = visit(bench.url)  # another page works meanwhile, and knows nothing of this one
+    expect(next_day.get_by_text("Drop your spectra on the left")).to_be_visible()
+    turn_to(next_day, "Predict")
+    press(page, "Cancel")
+    expect(page.get_by_text("“Calibrate” was cancelled")).to_be_visible()
+    (bench.folder / "hold").unlink()
+    page.get_by_label("Model").select_option("PLS")
+    expect(page.get_by_text("For water (%): Press “Calibrate”")).to_be_visible()
+    press(page, "Use this for all targets")
+    expect(page.locator(".nirx-card")).to_contain_text("protein")
+    turn_to(page, "Validate")
+    expect(page.locator(".nirx-verdict strong")).to_contain_text("every target passed")
+    press(page, "amylose")
+    expect(page.get_by_text("Validation for amylose")).to_be_visible()
+    expect(page.locator(".nirx-predictions tbody tr").first).to_contain_text("F0")
+    turn_to(page, "Download")
+    fill(page, "Name of the product", "Simulated <flour>")
+    expect(page.locator(".nirx-card")).to_contain_text("Simulated <flour>")
+    fill(page, "protein: at least", "8,2")
+    expect(page.locator(".nirx-card")).to_contain_text("8.2")
+    saved = download(page, "product.nc", tmp_path)
+    page.close()
+
+    page = next_day
+    drop(page, "saved", saved)
+    expect(page.get_by_text("Now drop the new scans")).to_be_visible()
+    drop(page, "today", mill.folder / "next day")
+    protein = mill.next_day["protein"]
+    statuses = {protein.idxmin(): "out of specification", protein.idxmax(): "in specification"}
+    for name, status in statuses.items():
+        expect(page.get_by_role("row", name=re.compile(f"^{name}"))).to_contain_text(status)
+    expect(page.get_by_role("row", name=re.compile("^F097"))).to_contain_text("error")
+    settled(page)
+    results = pd.read_excel(download(page, "results.xlsx", tmp_path), index_col=0, engine="openpyxl")
+    assert results.loc[protein.index, "protein (%)"].tolist() == pytest.approx(protein.tolist(), abs=0.5)
+    batch = download(page, "batch.html", tmp_path).read_text()
+    assert all(name in batch for name in protein.index) and "out of specification" in batch
+    assert not page.outside and "Traceback" not in bench.log.read_text()
 
 
 def test_large_uploads_arrive_or_are_refused_and_a_closed_page_leaves_nothing(bench, visit, tmp_path):

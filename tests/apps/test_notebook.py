@@ -12,6 +12,7 @@ from nbformat.sign import NotebookNotary
 from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import expect
 
+from nirx.apps import frame
 from nirx.apps.server import free_port
 
 LESSON = Path(__file__).parents[2] / "tutorials/04_preprocessing.ipynb"
@@ -98,7 +99,25 @@ class Notebook:
         self.page.wait_for_function(f"({TITLES})().some(text => text?.startsWith({title!r}))")
 
 
-def test_a_lesson_that_was_run_in_part_and_reopened(lab, visit):
+def cancel_and_finish_a_slow_fit(book, cell, spare_cell, hold_folds):
+    bench = "app = nirx.apps.workbench(nirx.datasets.load('tecator')[:20, ::5])"
+    book.run(cell, source=f"{hold_folds}{bench}\napp.set(model='lssvm', cv=5)\napp.open('Calibrate')\napp")
+    app, hold = book.output(cell), book.lab.folder / "hold"
+    hold.touch()
+    app.get_by_role("button", name="Calibrate", exact=True).click()
+    expect(app.locator(".nirx-progress")).to_contain_text("Cross-validation 1 of 5")
+    book.run(spare_cell, source="6 * 7")  # the kernel is free
+    expect(book.output(spare_cell)).to_contain_text("42")
+    book.output(cell).get_by_role("button", name="Cancel").click()
+    expect(app.get_by_text("“Calibrate” was cancelled")).to_be_visible()
+    book.page.wait_for_timeout(1000 * frame.DOUBLE_CLICK)
+    app.get_by_role("button", name="Calibrate", exact=True).click()
+    expect(app.locator(".nirx-progress")).to_contain_text("Cross-validation 1 of 5")
+    hold.unlink()
+    expect(app.get_by_text("for new samples (nested)")).to_be_visible()
+
+
+def test_a_lesson_that_was_run_in_part_and_reopened(lab, visit, hold_folds):
     shutil.copy(LESSON, lab.folder)
     book = Notebook(lab, visit, LESSON.name)
     sources = {
@@ -121,6 +140,7 @@ def test_a_lesson_that_was_run_in_part_and_reopened(lab, visit):
     book.run(slider, plots[1])
     book.expect_slider_to_work(slider, "Window of 7")
     book.expect_live(plots[1])
+    cancel_and_finish_a_slow_fit(book, plots[1], plots[0], hold_folds)
     assert book.page.outside == []
 
 

@@ -90,7 +90,7 @@ def test_the_papers_settings_undo_every_change():
     at_first = app.code
     app.set(seed=1, scatter="MSC", split="random", bands="5000-6000", cv=5, range="")
     assert app.code != at_first
-    app.reset.clicks += 1
+    app.screen.reset.clicks += 1
     assert app.code == at_first
 
 
@@ -114,10 +114,10 @@ def test_progress_shows_while_a_step_computes(monkeypatch):
     app, seen = lotus_seeds.app(), []
     compute = steps.Fit.compute
     monkeypatch.setattr(
-        steps.Fit, "compute", lambda *args: seen.append(app.progress.object) or compute(*args)
+        steps.Fit, "compute", lambda *args: seen.append(app.screen.progress.object) or compute(*args)
     )
     app.set(cv=5)
-    assert "Working" in seen[0] and not app.progress.object
+    assert "Working" in seen[0] and not app.screen.progress.object
 
 
 def test_a_limit_that_selects_no_window_is_told_and_cross_validation_chooses(shown):
@@ -239,7 +239,7 @@ def test_any_object_with_scan_works_and_scans_only_when_asked(study, shown):
     app.press("scan_unknown")
     count = instrument.count
     app.set(scatter="None", seed=5, model="pls")
-    app.reset.clicks += 1
+    app.screen.reset.clicks += 1
     assert not app.error and instrument.count == count
     assert app.results["prediction"].size == 1 and "wavelength" in app.results["spectra"].dims
 

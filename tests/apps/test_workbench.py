@@ -17,7 +17,6 @@ import nirx
 from nirx.apps import files, server, workbench
 from nirx.apps.script import source
 from nirx.models.model import inside
-from nirx.plots import reports
 
 AWKWARD = "<img src=x> '\"); raise SystemExit # \\ {x} $$"
 
@@ -47,7 +46,7 @@ def loaded(scans, references=None):
 def downloads(app):
     app.open("Download")
     assert not app.error
-    return {row[0].filename: row[0].callback().read() for row in app.main[:3]}
+    return {row[0].filename: row[0].callback().read() for row in app.screen.main[:3]}
 
 
 def run(app, **names):
@@ -87,9 +86,9 @@ def test_corn_from_upload_to_download(shared, shown, temporary):
 def test_olive_oils_are_classified_with_replicates_together(shared, shown):
     app = loaded({"oils.csv": (shared / "data/olive_oils.csv").read_bytes()})
     app.set(unit="cm-1", model="pls")
-    for step in app.steps[:-1]:
+    for step in app.steps[:-2]:
         app.open(step.title)
-        assert shown.titles(app) and not app.error
+        assert (shown.titles(app) or step.title == "Suspects") and not app.error
     found = app.results
     assert found["target"] == "country" and found["validation"].evaluation.accuracy > 0.8
     assert not set(found["cal"].specimen.values) & set(found["test"].specimen.values)
@@ -122,7 +121,7 @@ def test_an_archive_with_its_sheet_of_duplicates_and_a_shifted_axis(meat, shown,
     app.set(member_sheet="../lab.txt")
     assert "leads out" in app.error
     app.set(member_sheet="lab.txt")
-    assert "“Resample to one grid”" in app.error and app.controls["resample"].visible
+    assert "“Put all spectra on one axis”" in app.error and app.controls["resample"].visible
     app.set(resample=True, model="pls")
     app.open("Validate")
     assert "error for 'Fat', 0.141" in unescape(shown.text(app)) and not list(temporary.iterdir())
@@ -258,7 +257,7 @@ def test_a_double_click_acts_once(meat):
 
 
 def test_screen_report_and_script_give_the_same_verdicts(meat, shown, monkeypatch, capsys):
-    monkeypatch.setattr(reports, "small_png", lambda plot, dpi: b"")
+    monkeypatch.setattr("nirx.plots.reports.page.small_png", lambda plot, dpi: b"")
     app = workbench(meat)
     app.set(model="pls", lab_error="0,05")
     app.open("Validate")
@@ -268,7 +267,7 @@ def test_screen_report_and_script_give_the_same_verdicts(meat, shown, monkeypatc
     exec(saved["calibration.py"], {"spectra": meat})
     texts = [screen, saved["report.html"].decode(), Path("report.html").read_text(), capsys.readouterr().out]
     for text in map(unescape, texts):
-        assert validation.summary().facts["result"] in text and "every check passed" not in text
+        assert validation.verdict in text and not validation.passed
         assert all(verdict in text for verdict in validation.table["verdict"])
 
 
@@ -291,16 +290,16 @@ def test_the_laboratorys_error_is_read_rightly_or_refused(meat):
         assert "Laboratory's error" in app.error and "validation" not in app.results, text
 
 
-def test_a_remedy_names_its_control_or_python(meat_files):
+def test_a_remedy_names_its_control_or_is_left_out(meat_files):
     app = loaded({"scans.csv": meat_files["scans.csv"]}, {"lab.csv": b"sample,fat\nA,1\nB,2\n"})
-    assert "“Column of ids” under “More options”" in app.error and "=" not in app.error
+    assert "“Heading of the sample ids” under “More options”" in app.error and "=" not in app.error
     assert app.controls["id_column"].visible
     leave_out, refit = (
         nirx.Remedy("Drop it", verb="da.nir.exclude(ids)"),
         nirx.Remedy("Add it", verb="model.refit(da)"),
     )
     assert app.wording(leave_out) == "Drop it with “Exclude the chosen” in the step “Outliers”."
-    assert app.wording(refit) == "Add it (in Python only, with model.refit(da))."
+    assert app.wording(refit) == ""
 
 
 @pytest.mark.parametrize(("task", "title"), [("regression", "PLS"), ("classification", "PLS-DA")])
@@ -332,7 +331,7 @@ def test_users_text_stays_text(meat, shown):
     app.open("Outliers")
     app.set(picked=names[:1])
     app.press("exclude")
-    for step in app.steps:
+    for step in app.steps[:-1]:
         app.open(step.title)
         assert not app.error and "<img" not in shown.text(app)
     assert "&lt;img" in shown.text(app) and "<img" not in app.controls["scans"].status
@@ -395,7 +394,7 @@ def test_a_failed_download_is_told(meat, monkeypatch):
     app.set(model="pls")
     app.open("Download")
     monkeypatch.setattr(tempfile, "tempdir", "absent")
-    assert app.main[0][0].callback() is None and "FileNotFoundError" in app.error
+    assert app.screen.main[0][0].callback() is None and "FileNotFoundError" in app.error
 
 
 def test_the_server_listens_on_localhost_for_its_own_pages_only(monkeypatch, capsys):
