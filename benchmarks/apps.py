@@ -52,7 +52,7 @@ def moves_of(app, name, files):
         case Fields():
             values = {name: {"protein": "%" if name == "units" else (7, 9)}}
         case widgets.MultiSelect() | widgets.MultiChoice():
-            values = {name: control.values[:1]}
+            values = {name: control.values[:1]} if control.values else {}
         case widgets.Select() | widgets.RadioButtonGroup():
             choices = zip(control.labels, control.values)
             values = {f"{name}: {label}": value for label, value in choices if value != control.value}
@@ -102,7 +102,10 @@ def measure(app, files):
         before = partial(start_from, app.steps[number - 1], **fast)
         yield f"open {step.title}", *timed(app, before, partial(app.open, step.title))
         if step.title == "Select bands":
-            yield "drag a band", *timed(app, partial(start_from, step), partial(step.drag, 1400, 5000))
+            yield (
+                "drag a band",
+                *timed(app, partial(start_from, step), partial(step.copies[0].drag, 1400, 5000)),
+            )
         for name in list(step.controls):
             prepare = partial(start_from, step, **NEEDS.get(name, {}))
             prepare()
