@@ -16,7 +16,9 @@ from nirx.apps.steps import Fit, has_classes, tested
 from nirx.apps.suspects import doubt
 from nirx.apps.targets import ForEachTarget, Switch
 from nirx.models.model import inside
+from nirx.validation.checks import false_alarms
 
+ALPHA = 0.05
 QUICK = ("pls", "simca")  # the others are too slow to follow every control
 
 
@@ -78,7 +80,9 @@ class Validate(Step):
             {"lab_error": lab_error} if lab_error else {}
         )
         script.values["checked"] = checked
-        script.let("validation", script["model"].validate(**checked))
+        # As in a product's report, the targets share one false-alarm rate.
+        shared = {"alpha": ALPHA / count} if (count := len(script.values["suffixes"])) > 1 else {}
+        script.let("validation", script["model"].validate(**checked, **shared))
         self.has_duplicates = f"{script.values['target']}_lab_error" in script.values["test"].coords
         script.lines += [
             f"print({script['validation'].evaluation.code})",
@@ -91,7 +95,11 @@ class Validate(Step):
         # Each thing once: the verdict is above, and the checks have the bias, the SEP and the slope.
         figures = validation.evaluation.summary().facts
         others = {name: value for name, value in figures.items() if name not in validation.table.index}
-        card, checks = page.card(validation.evaluation, facts=others), page.card(validation, verdict=None)
+        notes = (false_alarms(ALPHA), *validation.summary().notes[1:])
+        card, checks = (
+            page.card(validation.evaluation, facts=others),
+            page.card(validation, verdict=None, notes=notes),
+        )
         return [page.row(plot, card), checks, tested(validation.evaluation)]
 
 

@@ -12,6 +12,7 @@ import xarray as xr
 from holoviews.core import Dimensioned
 
 from nirx.core.results import table_html
+from nirx.core.words import plain_summary
 
 if TYPE_CHECKING:
     from nirx.core.results import Result, Shown
@@ -84,7 +85,7 @@ def listing(code: str) -> str:
 
 def card(result: Shown, name: str = "card", **changes: Any) -> pn.pane.HTML:
     """A result's own summary, which escapes its text, with other values for some of its fields."""
-    return html(replace(result.summary(), **changes).html(), name)
+    return html(plain_summary(replace(result.summary(), **changes)).html(), name)
 
 
 def figure(thing: Result, *args: str, height: int = PLOT_HEIGHT, **options: Any) -> Dimensioned:

@@ -5,6 +5,9 @@ Their calls also stand in texts that models have saved, such as the log, so it i
 
 import ast
 import re
+from dataclasses import replace
+
+from nirx.core.results import Summary
 
 # What each call is; the words for its settings; and the setting that an argument without a name gives.
 CALLS = {
@@ -38,6 +41,7 @@ SETTINGS = {"deriv": "derivative", "n_splits": "number", "test_size": "held out"
 SETTINGS |= {"n_components": "components", "max_components": "most components", "stratify": "stratified by"}
 UNNAMED = {"savgol": "window", "KFold": "number", "MonteCarlo": "number"}
 CONSTANTS = {"None": "none", "Ellipsis": "given", "True": "yes", "False": "no"}
+OF_CALLS = ("pretreatment", "preprocessing")  # columns of tables
 ARGUMENTS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 ONE = rf"(?:{'|'.join(CALLS)}|then){ARGUMENTS}"
 CHAIN = re.compile(rf"(?<![\w'])(?:Recipe\(\)\.)?{ONE}(?:\.{ONE})*")
@@ -51,7 +55,21 @@ def plain(text: str) -> str:
     >>> plain("select_bands((850, 928), (970, 1048))")
     'bands kept (850 to 928, 970 to 1048)'
     """
+    text = text.replace("model.nested", "nested cross-validation")
     return CHAIN.sub(lambda chain: ", then ".join(map(plain_call, re.findall(ONE, chain[0]))), text)
+
+
+def plain_summary(summary: Summary) -> Summary:
+    def said(value: object, name: str = "") -> object:
+        if not isinstance(value, str):
+            return value
+        return plain_call(value) if name == "estimator" else plain(value)
+
+    facts = {name: said(value, name) for name, value in summary.facts.items()}
+    table = summary.table
+    if table is not None:
+        table = table.apply(lambda column: column.map(said) if column.name in OF_CALLS else column)
+    return replace(summary, facts=facts, table=table, notes=tuple(map(plain, summary.notes)))
 
 
 def plain_call(code: str) -> str:

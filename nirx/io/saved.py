@@ -16,7 +16,7 @@ import xarray as xr
 from nirx.core import format1
 from nirx.core.axes import Axis
 from nirx.core.chain import Chain
-from nirx.core.errors import NirxError
+from nirx.core.errors import NirxError, Remedy
 from nirx.core.files import PathLike, as_path, atomic
 from nirx.core.records import record, stored
 from nirx.core.samples import Samples
@@ -225,7 +225,7 @@ def loaded(path: Path) -> Any:
     except Exception as error:  # HDF5 reports damage in many ways
         raise damaged from error
     if not written_as:
-        raise NirxError("It is not a nirx model. If it holds spectra, open it with nirx.read.")
+        raise NirxError("It is not a nirx model.", Remedy("If it holds spectra, open it", verb="nirx.read"))
     if group is None:
         raise NirxError(f"It was saved by a newer nirx ({writer}). Upgrade nirx to load it.")
     checksum, *_ = (group.attrs.pop(name, None) for name in ("crc32", "nirx_model_format", "nirx_version"))

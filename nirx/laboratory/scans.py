@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from nirx.core.errors import NirxError
+from nirx.core.errors import NirxError, Remedy
 from nirx.core.records import frozen
 from nirx.core.rows import Rows
 from nirx.core.samples import ids_of
@@ -91,7 +91,7 @@ def as_table(spectra: xr.DataArray) -> xr.DataArray:
             f"Spectra are needed here, not a {type(spectra).__name__}. For files, use product.batch or nirx.read."
         )
     if (dims := Rows(spectra).dims) not in ((), ("sample",)):
-        raise NirxError("This is not a table of samples. Predict it in Python, with model.predict.")
+        raise NirxError("This is not a table of samples.", Remedy("Predict an image", verb="model.predict"))
     return spectra if dims else spectra.expand_dims("sample")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from nirx.core.counts import check_count
-from nirx.core.errors import NirxError
+from nirx.core.errors import NirxError, Remedy
 from nirx.core.records import frozen, record, stored
 from nirx.models.assessment import Assessment
 from nirx.models.fit import Fit
@@ -88,7 +88,8 @@ class Local(Method):
         check_rank(None, len(monitor))
         if X.shape[1] < LEAST_CHANNELS:
             raise NirxError(
-                f"Neighbours are found by correlation, which needs {LEAST_CHANNELS} channels. Use pls."
+                f"Neighbours are found by correlation, which needs {LEAST_CHANNELS} channels.",
+                Remedy("Take a linear model", verb="da.nir.pls"),
             )
         if not folds:
             if self.neighbours is None:

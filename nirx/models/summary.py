@@ -47,7 +47,9 @@ def summary(model: Fitted, more: dict[str, object]) -> Summary:
     if origin.excluded:
         notes.append(f"Excluded: {listing(label for label, _ in origin.excluded)}.")
     if origin.group is None:
-        notes.append("With group=None, replicates fall on both sides of a fold: the error may be too good.")
+        notes.append(
+            "With no group kept together, replicates fall on both sides of a fold: the error may be too good."
+        )
     elif (twins := twins_within(training)).any():
         notes.append(
             f"{twins.sum()} spectra ({listing(training.samples['sample'][twins], 3)}) seem to be replicates "

@@ -9,7 +9,7 @@ import xarray as xr
 
 from nirx.core.chain import Chain
 from nirx.core.counts import check_seed
-from nirx.core.errors import NirxError, check_choice, listing
+from nirx.core.errors import NirxError, Remedy, check_choice, listing
 from nirx.core.provenance import provenance_of, with_provenance
 from nirx.core.rows import Rows
 from nirx.core.samples import lookup, strata
@@ -126,7 +126,9 @@ def allocate(size: TestSize, totals: Array, names: list[Any]) -> Array:
     if not 1 <= wanted <= total - max(2, len(totals)):
         raise NirxError(
             f"With {total}, the specimens are too few to test on {wanted} and calibrate on the "
-            "rest. Lower test_size, or measure more specimens. Replicates and identical spectra count as one."
+            "rest. Replicates and identical spectra count as one.",
+            Remedy("Take a smaller test set", argument="test_size"),
+            Remedy("Or measure more specimens"),
         )
     exact = totals * wanted / total
     counts = np.minimum(np.floor(exact).astype(int), totals - 1)

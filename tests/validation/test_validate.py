@@ -116,13 +116,13 @@ def test_a_value_and_its_limit_are_alike_and_a_failure_stands_out(model, measure
     } & set(result.summary().facts)
 
 
-def test_a_model_of_noise_does_not_pass(measured):
-    for seed in range(5):
+def test_a_model_of_noise_passes_only_by_chance(measured):
+    passed = []
+    for seed in range(40):
         da = measured(90, seed)
         noise = da.assign_coords(amount=("sample", np.random.default_rng(seed).permutation(da.amount.values)))
-        assert (
-            not noise[:60].nir.pls("amount").validate(noise[60:]).table.loc["better than guessing", "passed"]
-        )
+        passed.append(noise[:60].nir.pls("amount").validate(noise[60:]).passed)
+    assert sum(passed) <= stats.binom.isf(0.01, 40, 0.05)
 
 
 def test_beating_the_mean_takes_a_significant_correlation(model, measured):

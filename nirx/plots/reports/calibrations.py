@@ -17,7 +17,7 @@ from nirx.core.results import DOUBTFUL, Verdict
 from nirx.core.samples import is_missing
 from nirx.core.targets import UNNAMED
 from nirx.core.units import with_unit
-from nirx.core.words import plain, plain_call
+from nirx.core.words import plain, plain_summary
 from nirx.laboratory.product import Product, definition_of
 from nirx.laboratory.validation import IDENTITY, ProductValidation
 from nirx.models.evaluating import MEMBER
@@ -181,23 +181,14 @@ def rest(
 
 
 def described(model: Model) -> Iterator[str]:
-    summary = model.summary()
-    facts: dict[str, object] = {
-        "method": model.title,
-        "takes": f"{model.axis.signal or 'spectra'}, {model.axis!r}",
-    }
-    for name, value in summary.facts.items():
-        if isinstance(value, str) and name not in ("classes", "suspects"):
-            value = (
-                plain_call(value) if name == "estimator" else plain(value).replace("model.nested", "fitting")
-            )
-        facts[name] = value
-    yield page.facts(facts | dict(model.limits.summary().facts))
+    summary = plain_summary(model.summary())
+    facts = {"method": model.title, "takes": f"{model.axis.signal or 'spectra'}, {model.axis!r}"}
+    yield page.facts({**facts, **summary.facts, **model.limits.summary().facts})
     if summary.table is not None:
-        yield page.table(summary.table.map(lambda cell: plain(cell) if isinstance(cell, str) else cell))
-    of_the_data = inside(model).training.origin.notes
+        yield page.table(summary.table)
+    of_the_data = list(map(plain, inside(model).training.origin.notes))
     own = (note for note in summary.notes if note not in of_the_data and not note.startswith("Excluded: "))
-    yield from (page.paragraph(plain(note)) for note in own)
+    yield from map(page.paragraph, own)
     if not models.has_spectra(model):
         yield page.paragraph(
             "The model was saved without its spectra, so the figures that need them are absent."
