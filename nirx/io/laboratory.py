@@ -8,6 +8,7 @@ import xarray as xr
 
 from nirx.core.errors import NirxError
 from nirx.core.samples import ids_of
+from nirx.core.units import with_units
 from nirx.io.determinations import COUNTER
 from nirx.io.references import names_of, with_references
 from nirx.io.replicates import Stems, with_replicates
@@ -26,6 +27,11 @@ def with_sheet(spectra: xr.DataArray, sheet: Sheet, id_column: str | None, may_i
     if "sample" not in spectra.dims:
         raise NirxError("Reference values are joined by sample id, and an image has none. Leave them out.")
     key = id_column if id_column is not None and id_column in sheet.cells else key_of(sheet, spectra)
+    sheet, units = sheet.without_units(key)
+    return with_units(joined_by(spectra, sheet, key, may_infer), units)
+
+
+def joined_by(spectra: xr.DataArray, sheet: Sheet, key: str, may_infer: bool) -> xr.DataArray:
     counter = next((name for name in sheet.cells if name != key and COUNTER.fullmatch(name)), None)
     counts = plain(np.full(len(sheet.cells[key]), "") if counter is None else sheet.text(counter))
     table = sheet.table(key, continued(as_named(sheet.text(key), spectra), counts))

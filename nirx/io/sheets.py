@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,7 @@ from nirx.io.tables.plain import text_columns, with_index
 from nirx.numerics.arrays import Array
 
 SUFFIX = re.compile(r"\.[A-Za-z]\w*$")
+UNITS_ROW = re.compile(r"(?i)(units?:?|-)?")
 NAME_THE_COLUMN = Remedy("Name the column of ids", argument="id_column")
 
 
@@ -51,6 +52,25 @@ class Sheet:
 
     def text(self, heading: str) -> Array:
         return text_column([cell.strip() for cell in self.cells[heading]])
+
+    def without_units(self, key: str) -> tuple[Sheet, dict[str, str]]:
+        """A first row with no id and no number gives the units of the columns of numbers."""
+        first = {name: cells[0].strip() for name, cells in self.cells.items() if cells}
+        label, texts = first.pop(key, "none"), {name: text for name, text in first.items() if text}
+        if (
+            self.typed
+            or not UNITS_ROW.fullmatch(label)
+            or not texts
+            or any(map(NUMBER.fullmatch, texts.values()))
+        ):
+            return self, {}
+        rest = replace(self, cells={name: cells[1:] for name, cells in self.cells.items()})
+        units = {
+            name: text.strip("()[] ") for name, text in texts.items() if mostly_numbers(rest.cells[name])
+        }
+        return rest, {
+            coordinate_name(name, ("sample", *UNITS)): unit for name, unit in units.items() if unit != "-"
+        }
 
     def table(self, key: str, ids: Array) -> pd.DataFrame:
         """The columns other than `key`, indexed by `ids`."""

@@ -112,3 +112,12 @@ def test_values_from_elsewhere_and_the_checks_of_an_adjustment_are_noted(read, m
     adjusted = renamed.nir.pls("Fat").adjust(nirx.read(tmp_path / "checks.csv"))
     assert "Adjustment: read: 10 spectra" in said(adjusted)
     assert "checks.csv" in dict(inside(adjusted).training.origin.provenance.files)
+
+
+@pytest.mark.parametrize("label", ["", "Unit"])
+def test_a_sheets_row_of_units_gives_them(mixtures, tmp_path, label):
+    mixtures(2, 5).nir.write(tmp_path / "scans.csv")
+    (tmp_path / "lab.csv").write_text(f"id;fat;N;pH\n{label};%;[g/kg];-\ns0-0;1,5;2;7\ns0-1;2,5;3;6\n")
+    da = nirx.read(tmp_path / "scans.csv", references=tmp_path / "lab.csv")
+    assert [da[name].values.tolist() for name in ("fat", "N", "pH")] == [[1.5, 2.5], [2, 3], [7, 6]]
+    assert [da[name].attrs.get("units") for name in ("fat", "N", "pH")] == ["%", "g/kg", None]
