@@ -514,5 +514,5 @@ def test_mistakes_are_named(cal, path):
 
 def test_a_model_shows_only_what_the_manual_does(cal):
     model = cal.nir.snv().nir.pls("amount")
-    assert len([name for name in dir(model) if not name.startswith("_")]) <= 40
+    assert len([name for name in dir(model) if not name.startswith("_")]) <= 41
     assert model.recipe.detrend() == nirx.Recipe().snv().detrend()

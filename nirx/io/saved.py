@@ -33,6 +33,7 @@ from nirx.models.limits import Limits
 from nirx.models.method import Method
 from nirx.models.model import model_of
 from nirx.models.space import Space
+from nirx.models.suspects import to_keep
 from nirx.models.training import Origin, Training
 from nirx.models.transferred import standardising
 from nirx.numerics.arrays import Array
@@ -63,6 +64,7 @@ class SavedFoldResults:
     nested: HeldOut | None = None
     curves: xr.Dataset | None = None
     search: xr.Dataset | None = None
+    suspects: tuple[tuple[str | float, ...], ...] | None = None
 
 
 @record("model")
@@ -105,6 +107,7 @@ class SavedModel:
                 transfer.axis,
                 (*transfer.steps[: done - 1], replace(step, held_out=None), *transfer.steps[done:]),
             )
+        suspects = to_keep(model) if source is None else None
         calibration = SavedCalibration(
             axis=chain.axes[training.start],
             n_steps_done=training.start,
@@ -123,7 +126,7 @@ class SavedModel:
             recipe=chain.then(*fit.steps),
             predictor=fit.predictor,
             limits=limits,
-            folds=SavedFoldResults(scheme, fit.held_out, nested, fit.curves, fit.search),
+            folds=SavedFoldResults(scheme, fit.held_out, nested, fit.curves, fit.search, suspects),
             calibration=calibration,
             outliers=fit.monitor,
             decision=fit.rule,
@@ -152,7 +155,7 @@ class SavedModel:
             self.decision,
             self.back_transform,
         )
-        changes = self.adjustment, self.transfer, self.log
+        changes = self.adjustment, self.transfer, self.log, folds.suspects
         return Fitted(self.method, training, folds.splitter, fit, folds.nested, self.limits, *changes)
 
     def opened(self) -> Any:

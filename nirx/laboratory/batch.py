@@ -135,13 +135,13 @@ class Batch(Result):
         """
         write_table(self.table, path)
 
-    @Documented("Examples\n--------\n>>> import nirx")
+    @of_a_product
     def report(self, path: PathLike) -> None:
         """Write one .html file with the verdict, every specimen's results, and the files that they came from.
 
         Examples
         --------
-        >>> nirx.Product([model]).batch("today/").report("today.html")  # doctest: +SKIP
+        >>> product.batch(test).report("today.html")  # doctest: +SKIP
         """
         from nirx.plots.reports.batches import batch_report
 

@@ -15,19 +15,16 @@ from nirx.core.records import contents, name_of
 from nirx.core.results import Shown, Summary
 from nirx.models import evaluating, summary, suspects
 from nirx.models.assessment import Predictor
-from nirx.models.each_target import Apart
 from nirx.models.evaluation import Evaluation, Figure
 from nirx.models.fitted import Fitted
 from nirx.models.held_out import CrossValidation
 from nirx.models.limits import Limits
-from nirx.models.space import Space
 from nirx.numerics.arrays import Array
 
 if TYPE_CHECKING:
     from nirx.recipe import Recipe
 
 NESTED_IN_SUMMARY = 600  # with more spectra than this, showing a model does not start a nested search
-REFITS_IN_SUMMARY = 2_000_000  # nor, with more values than this, a closer look for suspects
 
 
 class Facts(Shown):
@@ -165,12 +162,9 @@ class Facts(Shown):
 def suspects_at_hand(model: Facts) -> tuple[pd.DataFrame, bool] | None:
     """Those that take no long wait, and whether they come from the closer look."""
     fitted = model._fitted
-    waits = fitted.method.needs_nesting and not fitted.has_nested
-    if fitted.scheme is None or model.classes is not None or not model.targets or waits:
+    if not suspects.has_suspects(fitted) or (fitted.method.needs_nesting and not fitted.has_nested):
         return None
-    fits = predictor.fits if isinstance(predictor := model.predictor, Apart) else [fitted.fit]
-    is_quick = not fitted.method.searches and all(isinstance(fit.predictor, Space) for fit in fits)
-    is_quick = is_quick and len(fitted.training) * len(fitted.chain.end) <= REFITS_IN_SUMMARY
-    if suspects.can_refit(fitted) and (is_quick or "suspects" in vars(model)):
+    is_known = fitted.known_suspects is not None or ("suspects" in vars(model) and suspects.can_refit(fitted))
+    if is_known or suspects.is_quick(fitted):
         return model.suspects, True
     return suspects.suspects(fitted, refits=False), False

@@ -52,6 +52,7 @@ class Fitted:
     adjustment: Line | None = None
     transfer: Chain | None = None  # from another instrument
     log: tuple[str, ...] = ()
+    known_suspects: tuple[tuple[str | float, ...], ...] | None = None  # the table's rows, from a file
 
     @property
     def target(self) -> Target:

@@ -12,10 +12,11 @@ from nirx.core.chain import run_matrix
 from nirx.core.errors import NirxError, Remedy, counted, listing
 from nirx.core.records import frozen
 from nirx.models.assessment import Assessment
-from nirx.models.each_target import fit_targets
+from nirx.models.each_target import Apart, fit_targets
 from nirx.models.fitted import Fitted
 from nirx.models.folds import Folds
 from nirx.models.limits import Limits
+from nirx.models.space import Space
 from nirx.numerics import groups
 from nirx.numerics.arrays import Array
 from nirx.numerics.blocks import is_lazy
@@ -26,6 +27,8 @@ from nirx.sampling.folds import KFold, SavedFolds
 CHECK, RESCAN = "check the laboratory value", "scan again"
 SHIFTED = f"{CHECK}: rows shifted by one?"
 LEAST_SHIFTED = 4  # specimens; fewer fit their neighbours by chance
+COLUMNS = ("specimen", "target", "reference", "predicted", "residual", "limit", "advice", "swapped_with")
+MOST_QUICK = 2_000_000  # values of the spectra
 ALPHA = 0.03  # for the specimens, and again for single scans
 ORDINARY = 3  # SDs; a residual within it fits
 WORST = 0.25  # the share of the specimens that a round sets aside, if fewer are beyond the ordinary
@@ -108,6 +111,24 @@ def can_refit(model: Fitted) -> bool:
     return model.training.source is not None and not is_lazy(model.training.source)
 
 
+def is_quick(model: Fitted) -> bool:
+    """Whether the closer look takes no time to speak of."""
+    fits = predictor.fits if isinstance(predictor := model.fit.predictor, Apart) else [model.fit]
+    is_linear = not model.method.searches and all(isinstance(fit.predictor, Space) for fit in fits)
+    return is_linear and can_refit(model) and len(model.training) * len(model.chain.end) <= MOST_QUICK
+
+
+def has_suspects(model: Fitted) -> bool:
+    return model.scheme is not None and model.target.classes is None and bool(model.target.names)
+
+
+def to_keep(model: Fitted) -> tuple[tuple[str | float, ...], ...] | None:
+    """For a file without the spectra, which the closer look needs."""
+    if not (has_suspects(model) and is_quick(model)):
+        return model.known_suspects
+    return tuple(suspects(model).reset_index().itertuples(index=False, name=None))
+
+
 def closer_look(model: Fitted, column: int) -> Look:
     """Wrong values bend the model, which hides them and accuses others. So it is fitted again without them.
 
@@ -137,6 +158,8 @@ def suspects(model: Fitted, refits: bool = True) -> pd.DataFrame:
         )
     if model.scheme is None:
         raise NirxError("Suspects come from held-out specimens.", Remedy("Fit the model", "cv", (10,)))
+    if model.known_suspects is not None:
+        return pd.DataFrame(list(model.known_suspects), columns=["sample", *COLUMNS]).set_index("sample")
     look_at = closer_look if refits and can_refit(model) else Look.of
     tables = [listed(model, look_at(model, column), column) for column in range(len(model.target.names))]
     return pd.concat([table for table in tables if len(table)] or tables[:1])
@@ -160,16 +183,11 @@ def listed(model: Fitted, look: Look, column: int) -> pd.DataFrame:
     advice = np.where(swapped_with != "", "swapped with " + swapped_with + "?", advice)
     reference, predicted = model.training.values[look.rows, column], inverse(look.transform, look.predicted)
     farthest = look.bulk.centre + np.sign(look.errors) * look.bulk.limit * look.bulk.sd
-    table = {
-        "specimen": ids[specimens],
-        "target": model.target.names[column],
-        "reference": reference,
-        "predicted": predicted,
-        "residual": reference - predicted,
-        "limit": np.abs(inverse(look.transform, look.predicted + farthest * look.spread) - predicted),
-        "advice": advice,
-        "swapped_with": swapped_with,
-    }
+    limit = np.abs(inverse(look.transform, look.predicted + farthest * look.spread) - predicted)
+    name, residual = model.target.names[column], reference - predicted
+    table = dict(
+        zip(COLUMNS, (ids[specimens], name, reference, predicted, residual, limit, advice, swapped_with))
+    )
     rows = np.flatnonzero(stray | (wrong | (partner >= 0))[specimens])
     rows = rows[np.argsort(-np.abs(look.scores)[specimens[rows]], kind="stable")]
     return pd.DataFrame(table, pd.Index(samples["sample"], name="sample")).iloc[rows]

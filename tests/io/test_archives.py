@@ -78,7 +78,7 @@ def test_what_is_left_out_is_named():
     zipped({"p/a.csv": scan(), "p/README.txt": "Pears", "p/more.zip": "x", "p/old/b.csv": scan()})
     with pytest.warns(NirxWarning) as said:
         assert nirx.read("scans.zip").sample.values.tolist() == ["a"]
-    assert "In scans.zip, 'more.zip', 'README.txt' are left out" in str(said[0].message)
+    assert "not those of spectra are left out: 'more.zip', 'README.txt'" in str(said[0].message)
     assert "In scans.zip/p, the subfolders 'old'" in str(said[1].message)
 
 

@@ -70,7 +70,7 @@ def test_its_error_is_from_folds_that_learn_the_parameters_again(mixtures):
 def test_the_closed_form_is_a_refit_with_the_same_parameters(mixtures):
     cal = curved(mixtures(30))
     process, y = cal.nir.gp("y", cv=None).predictor, cal.y.values[:, None]
-    folds = nirx.KFold(3).folds(np.arange(30), None)
+    folds = nirx.KFold(3).folds(np.arange(30), None, {})
     refits = [process.given(cal.values[rows := f.train(30)], y[rows], np.arange(20)) for f in folds]
     expected = [one.assess(cal.values[fold.test]).response for one, fold in zip(refits, folds)]
     np.testing.assert_allclose(process.held_out(y, folds), np.vstack(expected), atol=1e-7)
@@ -86,7 +86,7 @@ def test_replicates_do_not_pass_for_an_absence_of_noise(mixtures):
 
 
 def test_too_many_spectra_are_refused_at_once(mixtures):
-    with pytest.raises(NirxError, match=r"at most 4,000.*local or calibrate"):
+    with pytest.raises(NirxError, match=r"at most 4,000.*local or da.nir.calibrate"):
         mixtures(4001, 10).nir.gp("amount")
 
 

@@ -105,6 +105,7 @@ def test_a_saved_model_has_them_too(measured, tmp_path):
     model = with_errors(measured, s3=5).nir.msc().nir.pls("amount")
     for spectra in (True, False):
         model.save(tmp_path / "m.nc", spectra=spectra)
+        assert nirx.load_model(tmp_path / "m.nc").suspects.to_dict() == model.suspects.to_dict()
         assert (
             advice(nirx.load_model(tmp_path / "m.nc"))
             == advice(model)

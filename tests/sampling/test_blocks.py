@@ -10,7 +10,7 @@ import nirx
 from nirx.estimators import PLS, ContiguousBlocks
 from nirx.models.folds import Folds
 
-NOTE = 'cv="blocks"'
+NOTE = 'the cross-validation "blocks"'
 
 
 @pytest.fixture(scope="module")
