@@ -15,8 +15,9 @@ from nirx.apps.step import Step, Waiting
 from nirx.apps.steps import Fit, has_classes, tested
 from nirx.apps.suspects import doubt
 from nirx.apps.targets import ForEachTarget, Switch
+from nirx.core.errors import Message, Remedy
 from nirx.models.model import inside
-from nirx.validation.checks import false_alarms
+from nirx.validation.checks import LEAST_SPECIMENS, false_alarms
 
 ALPHA = 0.05
 QUICK = ("pls", "simca")  # the others are too slow to follow every control
@@ -114,6 +115,12 @@ class ValidateAll(ForEachTarget):
         super().compute(script)
         # Warnings on reading, such as of replicates, bear on the verdicts too.
         self.notes += [note for note in self.load.notes if isinstance(note, nirx.NirxWarning)]
+        tables = (
+            of_target(script.values, target)["validation"].table for target in script.values["suffixes"]
+        )
+        if (least := min(table.loc["specimens", "value"] for table in tables)) < LEAST_SPECIMENS:
+            few = f"The test set has {least:.0f} specimens, and a validation takes {LEAST_SPECIMENS}."
+            self.notes.append(Message(few, Remedy("Enlarge it", argument="test_size")))
         if sentence := doubt(script.values):
             self.notes.append(f"{sentence} See the step “Suspects”.")
 

@@ -85,6 +85,9 @@ class Choose(Step):
         )
         self.offer("others", [name for name in spare if is_numeric(spectra[name])])
         labels = [name for name in spare if is_label(spectra[name]) and name not in self["others"]]
+        labels += [
+            name for name in columns_of(spectra) if is_text(spectra[name]) and len(levels(spectra[name])) == 1
+        ]
         few = [name for name in labels if first == AMOUNTS and len(levels(spectra[name])) <= MOST_LEVELS]
         self.offer("identity", {"No check": None} | {name: name for name in few})
         identity = {self["identity"]: CLASSES} if self["identity"] else {}

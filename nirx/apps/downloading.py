@@ -1,6 +1,5 @@
 """The workbench's step that hands over the model or the product, its report and its script."""
 
-from collections.abc import Callable
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -13,8 +12,9 @@ import nirx
 from nirx.apps import files, page
 from nirx.apps.calibrating import not_validated
 from nirx.apps.entries import Fields, number_in
+from nirx.apps.jobs import caught_warnings
 from nirx.apps.script import NIRX, Found, Script, Traced, call_source, of_target
-from nirx.apps.step import Step
+from nirx.apps.step import Step, Waiting
 from nirx.apps.steps import has_classes
 
 MODEL, PRODUCT, REPORT, CODE = "model.nc", "product.nc", "report.html", "calibration.py"
@@ -35,20 +35,23 @@ class Download(Step):
     def __init__(self) -> None:
         super().__init__(
             product_name=widgets.TextInput(label="Name of the product", placeholder="such as: Minced pork"),
-            specification=Fields("Specification", "{}: at least", "at most", placeholder="no limit"),
+            specification=Fields("Specification", "{}: at least", "{}: at most", placeholder="no limit"),
             expected=widgets.Select(label="Scans should be of", options={"Any class": None}, visible=False),
         )
+        # Kept, since a click on one also ends the typing of a limit, and must find the same button there.
+        self.rows: dict[str, pn.Row] = {}
 
     def compute(self, script: Script) -> None:
         self.notes += not_validated(script.values)
         if (product := self.product(script)) is None:
             name, made, checked = MODEL, script["model"], script.values["checked"]
         else:
-            script.let("product", product)
             given = {one: of_target(script.values, one)["checked"] for one in script.values["suffixes"]}
             errors = {one: own["lab_error"] for one, own in given.items() if "lab_error" in own}
-            name, made = PRODUCT, script["product"]
             checked = {"test": script["test"]} | ({"lab_error": errors} if errors else {})
+            with caught_warnings():  # validating has told of them
+                script.let("product", product.with_validation(**checked))
+            name, made = PRODUCT, script["product"]
         add_writers(script, {name: (made.save, {}), REPORT: (made.report, checked)})
 
     def product(self, script: Script) -> Traced | None:
@@ -82,13 +85,15 @@ class Download(Step):
         return limits
 
     def view(self, found: Found) -> list[Viewable]:
-        code = str(self.script)
-        writers = found["writers"] | {CODE: lambda path: Path(path).write_text(code, encoding="utf-8")}
-        rows = [
-            pn.Row(offered(self, name, write), page.small(OFFERS[name]), sizing_mode="stretch_width")
-            for name, write in writers.items()
+        for name in (names := [*found["writers"], CODE]):
+            if name not in self.rows:
+                self.rows[name] = pn.Row(
+                    offered(self, name), page.small(OFFERS[name]), sizing_mode="stretch_width"
+                )
+        return [
+            *map(self.rows.get, names),
+            page.card(found["product"] if "product" in found else found["model"]),
         ]
-        return [*rows, page.card(found["product"] if "product" in found else found["model"])]
 
 
 def add_writers(script: Script, calls: dict[str, tuple[Traced, dict[str, object]]]) -> None:
@@ -97,7 +102,15 @@ def add_writers(script: Script, calls: dict[str, tuple[Traced, dict[str, object]
     script.values["writers"] = {name: partial(call, **options) for name, (call, options) in calls.items()}
 
 
-def offered(step: Step, name: str, write: Callable[[str], object]) -> widgets.FileDownload:
+def offered(step: Step, name: str) -> widgets.FileDownload:
+    def write(path: str) -> None:
+        if step.script is None or name not in (CODE, *step.script.values["writers"]):
+            raise Waiting(step.app.error or "The settings have changed. Choose the file again.")
+        if name == CODE:
+            Path(path).write_text(str(step.script), encoding="utf-8")
+        else:
+            step.script.values["writers"][name](path)
+
     def content() -> BytesIO | None:
         made: list[BytesIO] = []
         step.app.attempt(lambda: made.append(files.saved_by(write, name)))

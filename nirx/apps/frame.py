@@ -269,6 +269,14 @@ class App(pn.viewable.Viewer):
                     control.param.update(self.starts[name])
                     self.tell(f"{because}, so “{control.label}” was reset.")
 
+    def settings(self) -> list[tuple[Control, dict[str, object]]]:
+        """What `start_over` would drop, with each control before those that it owns."""
+        return [
+            (control, {key: getattr(control, key) for key in start})
+            for name, start in self.starts.items()
+            for control in self.every(name)
+        ]
+
     def start_over(self) -> None:
         """Put every control back as it started."""
         for name in reversed(self.starts):  # those that are owned first, so that there is nothing to tell

@@ -1,6 +1,6 @@
 """The workbench's first step: load spectra and their reference sheet."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 
 import numpy as np
@@ -14,7 +14,7 @@ from nirx.apps import files, page, reading
 from nirx.apps.excluding import Exclusions, identities
 from nirx.apps.jobs import caught_warnings
 from nirx.apps.script import NIRX, Found, Script, Traced
-from nirx.apps.step import Step, Waiting
+from nirx.apps.step import Control, Step, Waiting
 from nirx.apps.steps import axis_of, columns_of, is_numeric
 from nirx.core.errors import Message, Remedy, counted
 
@@ -26,6 +26,7 @@ START = (
     "Drop your spectra on the left: one table, many files or a folder. "
     "To use a saved model or product instead, go to the step “Predict”."
 )
+A_SHEET = Remedy("If that is the laboratory's sheet, give it once more", argument="references")
 MOST_NAMED = 20
 
 
@@ -56,6 +57,10 @@ class Load(Step):
         self.button(
             "exclude_incomplete", "Exclude the incomplete spectra", self.exclude_incomplete, "primary"
         )
+        self.go_back: Callable[[], None] | None = None
+        self.button(
+            "go_back", "Go back to the earlier files", lambda: self.go_back and self.go_back(), "primary"
+        )
         self.button("forget_sheet", "Remove the reference sheet", self.remove_sheet)
         self.button("forget", "Remove all files", self.remove_files)
 
@@ -82,6 +87,7 @@ class Load(Step):
         self.show_only(**dict.fromkeys(MORE, has_files and self["more"]))
         self.show_only(**dict.fromkeys(IN_ARCHIVE, archives))
         self.show_only(exclude_incomplete=self.incomplete, forget_sheet=self.uploads["references"])
+        self.show_only(go_back=self.go_back)
         for name, kept in self.uploads.items():
             self.controls[name].show(kept)
 
@@ -91,13 +97,26 @@ class Load(Step):
         if name == "scans" and not is_first and not self.is_same_data(upload):
             sheets = self.uploads["references"]
             sheet = "".join(f" and the reference sheet {one} was removed" for one in sheets)
-            self.app.tell(f"These are other spectra, so every setting was reset{sheet}.")
+            undo = "“Go back to the earlier files” undoes that."
+            self.app.tell(f"These are other spectra, so every setting was reset{sheet}. {undo}")
+            if self.last_read is not None or self.go_back is None:  # a second slip does not replace the work
+                self.go_back = partial(self.restore, dict(self.uploads), self.app.settings())
             self.uploads["references"], self.last_read = {}, None
             self.app.start_over()
+        if name == "references" and self.script is None and len(scans := self.uploads["scans"]) > 1:
+            scans |= {sheet: upload[sheet] for sheet in upload.keys() & scans.keys()}  # its copy was no scan
         for sheet, _ in self.uploads["scans"].items() & self.uploads["references"].items():
             for kept in self.uploads.values():  # a sheet that is among the scans too is one file
                 kept[sheet] = upload.get(sheet, kept[sheet])
         self.uploads[name] = upload
+
+    def restore(
+        self, uploads: dict[str, files.Files], settings: list[tuple[Control, dict[str, object]]]
+    ) -> None:
+        self.app.start_over()
+        self.uploads, self.go_back = uploads, None
+        for control, values in settings:
+            control.param.update(values)
 
     def is_same_data(self, scans: files.Files) -> bool:
         """Whether an upload is the last one again, perhaps mended or extended. Names prove nothing."""
@@ -128,7 +147,7 @@ class Load(Step):
 
     def forget(self) -> None:
         self.uploads, self.last_read = {name: {} for name in self.uploads}, None
-        self.exclusions = Exclusions()
+        self.exclusions, self.go_back = Exclusions(), None
 
     def compute(self, script: Script) -> None:
         self.incomplete = []
@@ -137,6 +156,12 @@ class Load(Step):
                 script.let("spectra", self.read(self.uploads["scans"]))
             except nirx.NirxError as error:
                 self.controls["more"].value |= any(remedy.name in MORE for remedy in error.remedies)
+                if (
+                    len(self.uploads["scans"]) > 1
+                    and not self.uploads["references"]
+                    and "cannot be read" in error.cause
+                ):
+                    raise nirx.NirxError(error.cause, A_SHEET, *error.remedies) from error
                 raise
         elif self.given is not None:
             script.lines.append("# `spectra` are those that you gave to workbench().")
@@ -226,4 +251,4 @@ def described(column: xr.DataArray) -> dict[str, object]:
     holds += f" and {len(values) - 6} more" if len(values) > 6 else ""
     if is_numeric(column) and len(values) > 6:
         holds = f"{values[0]:.4g} to {values[-1]:.4g}"
-    return {"column": column.name, "holds": holds, "missing": int((~column.isin(values)).sum())}
+    return {"column": column.name, "holds": holds, "spectra without it": int((~column.isin(values)).sum())}

@@ -59,6 +59,8 @@ class Predict(Step):
             self.controls[name].show(kept)
 
     def keep(self, name: str) -> None:
+        self.uploads[name] = {}  # if the drop is refused, the results of the last must not pass for its own
+        self.app.forget_from(self)
         self.uploads[name] = self.controls[name].take(self.app.tell)
         if name == "saved":
             self.controls["use"].value = SAVED
@@ -103,5 +105,5 @@ class Predict(Step):
                 page.html(page.message("Now drop the new scans on the left.")),
                 page.card(found["product"]),
             ]
-        buttons = pn.Row(*(offered(self, name, write) for name, write in found["writers"].items()))
+        buttons = pn.Row(*(offered(self, name) for name in found["writers"]))
         return [buttons, page.card(found["batch"], "batch", most_rows=page.MOST_ROWS)]

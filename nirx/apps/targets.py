@@ -42,6 +42,7 @@ class ForEachTarget(Step):
         super().__init__()
         self.make, self.switch, self.first = make, switch, make()
         self.others: dict[str, Step] = {}
+        self.main: str | None = None  # the target of `first`
         self.title, self.hint, self.is_slow = self.first.title, self.first.hint, self.first.is_slow
         self.only_drawn, self.above = self.first.only_drawn, [switch]
         if for_all:
@@ -66,6 +67,10 @@ class ForEachTarget(Step):
         return self.copy_for(self.switch.value)
 
     def turn(self) -> None:
+        main = next(iter(self.switch.values), self.main)
+        if main in self.others and self.main is not None:  # settings follow their target
+            self.others[self.main], self.first = self.first, self.others.pop(main)
+        self.main = main
         for target in self.switch.values[1:]:
             if target not in self.others:
                 self.others[target] = self.make()

@@ -21,6 +21,7 @@ CIRCUMSTANCE = re.compile(
     r"tube|dish|files?|filename|id)(?![a-z])|^(no|nr|#|row|index|order|time|column_1)\.?$"
 )
 LEAST_FOR_A_SPREAD = 5  # ids
+LEAST_FREE = 2  # degrees of freedom of a laboratory's error: a single pair may be a mistyped id
 FAR_APART = 5  # times the upper quartile of the SDs; for normal errors that is 5.8 sigma
 
 
@@ -53,12 +54,14 @@ def one_row_each(table: pd.DataFrame) -> pd.DataFrame:
         error = float(np.sqrt((variance * freedom / freedom.sum()).sum()))
         result[name] = values.mean()
         said.append(f"The pooled SD of {name!r} is {error:.3g}, from {counted(len(variance), 'id')}.")
-        if name + LAB_ERROR not in table:
+        if name + LAB_ERROR not in table and freedom.sum() >= LEAST_FREE:
             result[name + LAB_ERROR] = error
         if len(far := far_apart(np.sqrt(variance), result[name])):
             said.append(f"Those of {listing(far)} are far apart: check them for a slip or a mistaken id.")
-    if measured:
+    if any(name + LAB_ERROR in result for name in measured):
         said.append("Validation takes a pooled SD as the laboratory's error.")
+    elif measured:
+        said.append("So few tell nothing of the laboratory's error. If an id was mistyped, correct it.")
     texts = [name for name in aside if table[name].dtype.kind == "O" and not COUNTER.fullmatch(name)]
     for name in texts:
         result[name] = groups[name].agg(lambda cells: "; ".join(map(str, cells.dropna().unique())))

@@ -97,6 +97,10 @@ class OnDisk:
 def read(path: Path, options: Options) -> xr.DataArray | list[Scans]:
     """Spectra that nirx wrote come back whole. Another program's are taken like any other format."""
     with opened(path) as file:
+        if "nirx_model_format" in file.attrs:
+            raise NirxError(
+                "It holds a saved model, and no spectra.", Remedy("Open it", verb="nirx.load_model")
+            )
         if LAYOUT in file.attrs:
             return own(path, file, options)
         return foreign(path, file, options)

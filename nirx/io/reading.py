@@ -223,7 +223,7 @@ def read_many(files: list[Path], options: Options, archives: Archives) -> list[P
         raise NirxError(
             f"{count} of {len(files)} files cannot be read:{listed}\n",
             *dict.fromkeys(remedy for fault in faults for remedy in fault.remedies),
-            Remedy("If a file is not meant to be read, move it away or choose the others, as '*.spc' does"),
+            Remedy("If a file is not meant to be read, move it away or choose only the others"),
         )
     return parts
 

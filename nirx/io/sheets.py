@@ -45,6 +45,10 @@ class Sheet:
     def of(cls, source: Path | pd.DataFrame, options: Options) -> Sheet:
         if not isinstance(source, pd.DataFrame):
             with naming(source):
+                if source.suffix.lower() == ".nc":
+                    raise NirxError(
+                        "It holds a model or spectra. A reference sheet is a text table or a workbook."
+                    )
                 return cls(*text_columns(source, options))
         table = with_index(source).rename(columns=str)
         cells = {name: list(map(as_text, table[name])) for name in table}

@@ -118,6 +118,7 @@ class Batch(Result):
             for one in self.product.analytes
             if one.is_specified
         }
+        facts |= {name: str(self.product.facts[name]) for name in ("version", "validation")}
         notes = ("The 95% interval is in brackets.",) * bool(self.product.analytes) + self.notes
         return Summary(
             f"Batch of {self.product.title}", facts, self.readable, notes, 200, Verdict(self.verdict, color)

@@ -77,6 +77,7 @@ class Definition:
     identity: Model | None
     expected: str | None
     pattern: str | None
+    validation: str | None = None  # the verdict, with its date
 
     @classmethod
     def of(
@@ -147,6 +148,7 @@ class Definition:
             identity = f"{self.identity.title} must " + (f"name {named}" if named else "accept the scans")
         return {
             "version": self.version,
+            "validation": self.validation or "none recorded",
             "identity": identity,
             "replicates": f"named {in_words(self.pattern)}" if self.pattern else "share an id",
         }

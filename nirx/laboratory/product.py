@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -28,6 +30,7 @@ from nirx.laboratory.scans import Scans
 from nirx.laboratory.statuses import by_specimen
 from nirx.models.model import Model, inside
 from nirx.models.residuals import Pairs
+from nirx.models.upkeep import entry_for
 from nirx.numerics.statistics import rms
 from nirx.validation.checks import LabError
 
@@ -205,6 +208,27 @@ class Product(Result):
         return validation.validate(self._definition, test, lab_error, alpha)
 
     @with_a_test
+    def with_validation(self, test: xr.DataArray, lab_error: LabError = None) -> Product:
+        """Record the verdict of `validate`, so that the saved file and every batch show it.
+
+        Returns
+        -------
+        Product
+            A new one, of the same `version`.
+
+        Examples
+        --------
+        >>> product.with_validation(test).version == product.version
+        True
+        """
+        return self._with_verdict(entry_for(self.validate(test, lab_error).verdict.removesuffix(".")))
+
+    def _with_verdict(self, verdict: str | None) -> Product:
+        product = copy(self)
+        product._definition = replace(self._definition, validation=verdict)
+        return product
+
+    @with_a_test
     def report(self, path: PathLike, test: xr.DataArray | None = None, lab_error: LabError = None) -> None:
         """Write one .html file for an auditor. If `test` has no reference values at all, it is their batch report.
 
@@ -234,7 +258,9 @@ class Product(Result):
         models = tuple(SavedModel.of(inside(model), spectra) for model in self._definition.models)
         identity = None if self.identity is None else SavedModel.of(inside(self.identity), spectra)
         limits = tuple((name, *ends) for name, ends in self.specification.items())
-        saved = SavedProduct(self.name, models, identity, self.expected, limits, self.pattern)
+        saved = SavedProduct(
+            self.name, models, identity, self.expected, limits, self.pattern, self._definition.validation
+        )
         save(saved, path, try_it=any(model and model.probe for model in (*models, identity)))
 
     def to_dataframe(self) -> pd.DataFrame:
@@ -255,6 +281,7 @@ class SavedProduct:
     expected: str | None = None
     specification: tuple[tuple[str, float | None, float | None], ...] = ()
     pattern: str | None = None
+    validation: str | None = None
 
     def opened(self) -> Product:
         return Product(
@@ -264,7 +291,7 @@ class SavedProduct:
             name=self.name,
             expected=self.expected,
             pattern=self.pattern or "",
-        )
+        )._with_verdict(self.validation)
 
 
 def definition_of(thing: Product | Model) -> Definition:
@@ -285,6 +312,7 @@ def analyte_table(product: Definition) -> pd.DataFrame:
             "calibrated": f"{low:.4g} to {amount(high, unit)}",
             "RMSECV": amount(rms(Pairs.held_out(model, analyte.column, model.held_out).residual), unit),
             "method": model.method.title,
-            "preprocessing": describe(model.chain.steps),
+            "preprocessing": describe(model.chain.steps)
+            + "; each member has its own" * (model.method.verb == "calibrate"),
         }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("analyte")

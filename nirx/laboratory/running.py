@@ -50,7 +50,9 @@ def run(
             if isinstance(file.content, xr.DataArray):
                 simulated += product.notes_on(file.content)
     if not parts:
-        raise NirxError(f"There are no files of spectra in {source}. Check the path.")
+        raise NirxError(
+            "There are no scans here, only saved models or earlier results. Give files of spectra."
+        )
     if not checksums and not isinstance(source, xr.DataArray):  # no path led to a file
         raise NirxError(" ".join(part.errors[0] for part in parts))
     said = [one.message for one in caught if isinstance(one.message, NirxWarning)]
@@ -58,10 +60,24 @@ def run(
         said = [one for one in said if all(remedy.name != "pattern" for remedy in one.remedies)]
     scans = Scans.join(parts)
     scans = replace(scans, scope=np.full(len(scans.scope), "")) if same_ids else scans
-    notes = tuple(dict.fromkeys([*simulated, *(one.worded(wording) for one in said), *copies(checksums)]))
+    notes = tuple(
+        dict.fromkeys(
+            [*simulated, *(one.worded(wording) for one in said), *copies(checksums), *strays(product, scans)]
+        )
+    )
     now = datetime.now().astimezone().replace(microsecond=0)
     batch = Batch(product, scans, tuple(checksums), notes, bool(simulated), now)
     return batch if isinstance(source, xr.DataArray) else without_folder(batch)
+
+
+def strays(product: Definition, scans: Scans) -> list[str]:
+    """A name such as "M1_2 (1)" is most likely a scan of M1."""
+    is_alone = (scans.scope == scans.files) & (scans.files != "") & (scans.errors == "")
+    if product.pattern is None or not is_alone.any() or (scans.scope != "").all():
+        return []
+    return [
+        f"These names are not built like the others, so each is a specimen: {listing(scans.labels[is_alone])}."
+    ]
 
 
 def copies(checksums: list[tuple[str, str]]) -> list[str]:
@@ -92,6 +108,8 @@ def without_folder(batch: Batch) -> Batch:
 def scans_in(file: File, product: Definition, prepare: Prepare, wording: Wording) -> list[Scans]:
     def failed(spectra: xr.DataArray | None, error: NirxError) -> Scans:
         columns = {"sample": np.array([Path(file.name).stem])} if spectra is None else Rows(spectra).columns()
+        if not any(name in error.cause for name in (Path(file.name).stem, *map(str, columns["sample"][:1]))):
+            error = error.about(file.name)
         return Scans.failed(
             product, columns, file.name, file.shown(error.worded(wording)), file.shown(error.cause)
         )

@@ -265,6 +265,7 @@ class Evaluation(Result):
         if self.target.classes is None:
             labels = LABELS | {"rmsep": error}
             facts = {label: self.figure(name) for name, label in labels.items() if name in self.table}
+            facts |= {LABELS["coverage"]: f"{self.coverage:.1%}"} if "coverage" in self.table else {}
             if unit := self.target.unit(self.target.names[0]):
                 facts |= {labels[name]: amount(self.table[name].item(), unit) for name in IN_UNITS}
             return facts | {"Williams' verdict": self.verdict}

@@ -122,7 +122,7 @@ def upload(page, place, name, content):
 
 def download(page, name, folder):
     with page.expect_download() as started:
-        page.get_by_text(f"Download {name}").click()
+        page.get_by_text(f"Download {name}").click(delay=120)
     started.value.save_as(folder / name)
     return folder / name
 
@@ -268,9 +268,11 @@ def test_from_a_folder_with_swapped_values_to_a_product_and_the_next_days_report
     turn_to(page, "Download")
     fill(page, "Name of the product", "Simulated <flour>")
     expect(page.locator(".nirx-card")).to_contain_text("Simulated <flour>")
-    fill(page, "protein: at least", "8,2")
-    expect(page.locator(".nirx-card")).to_contain_text("8.2")
+    page.get_by_label("protein: at least").press_sequentially(
+        "8,2"
+    )  # the click on the button ends the typing
     saved = download(page, "product.nc", tmp_path)
+    assert nirx.load_model(saved).specification == {"protein": (8.2, None)}
     page.close()
 
     page = next_day

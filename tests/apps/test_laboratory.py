@@ -319,3 +319,51 @@ def test_a_fit_that_ends_just_after_the_page_stopped_waiting_is_shown(meat, monk
     app.controls["calibrate"].param.trigger("value")
     app.screen.link.polls += 1
     assert "LS-SVM for" in shown.text(app) and "a while" not in messages(app)
+
+
+def loaded(meat):
+    sheet = (
+        meat.coords.to_dataset()[["fat", "protein"]].to_dataframe()[["fat", "protein"]].assign(kind="pork")
+    )
+    app = send(workbench(), scans={"a.csv": as_csv(meat)}, references={"lab.csv": sheet.to_csv().encode()})
+    app.open("Choose")
+    app.set(target="fat", model="pls")
+    app.set(others=["protein"])
+    app.set(shown="protein", scatter="SNV")
+    return app
+
+
+def test_files_on_the_wrong_box_cost_no_work(meat):
+    app = loaded(meat)
+    app.set(specification={"fat": (2, 30)})
+    app.open("Download")
+    before = app.code
+    app.open("Load")
+    for slip in (b"id,fat\n1,2\n", b"junk"):
+        send(app, scans={"lab.csv": slip})
+    app.press("go_back")
+    app.open("Download")
+    assert app.code == before and "snv()" in before and "'fat': (2.0, 30.0)" in before
+
+
+def test_settings_follow_a_target_that_becomes_the_first(meat):
+    app = loaded(meat)
+    app.set(target="protein")
+    app.set(others=["fat"])
+    app.open("Calibrate")
+    assert (len(app.results["model"].recipe), len(app.results["model_fat"].recipe)) == (1, 0)
+
+
+def test_a_product_carries_its_verdict_and_a_refused_drop_leaves_no_old_results(meat):
+    app = loaded(meat)
+    app.set(identity="kind")
+    app.open("Validate")
+    assert "a validation takes 20. Enlarge it with “Test set (%)”" in messages(app)
+    app.open("Download")
+    saved, app = save(app, "product.nc").read_bytes(), workbench()
+    app.open("Predict")
+    send(app, saved={"product.nc": saved}, today={"new.csv": as_csv(meat[:3])})
+    assert "FAILED" in app.results["batch"].summary().facts["validation"]
+    assert app.results["product"].expected == "pork"
+    app.controls["today"].send([("mon/a.csv", b"1"), ("tue/a.csv", b"2")])
+    assert "Two files" in messages(app) and "batch" not in app.results

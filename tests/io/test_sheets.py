@@ -181,3 +181,14 @@ def test_the_laboratorys_own_numbers_are_no_scans_and_no_values(read, heading, n
     with pytest.warns(NirxWarning, match="averaged"):
         spectra = read(names, sheet, pattern="{specimen}_{replicate}")
     assert spectra.Fat.values[:4].tolist() == [1, 1, 3, 3] and heading not in spectra.coords
+
+
+def test_one_repeated_id_gives_no_laboratory_error_and_doubtful_commas_are_named(mixtures, tmp_path):
+    mixtures(4, 5).nir.write(tmp_path / "scans.csv")
+    typo = pd.DataFrame({"id": ["s0-0", "s0-1", "s0-2", "s0-3", "s0-3"], "fat": [1.1, 2.2, 3.3, 4.4, 5.5]})
+    with pytest.warns(nirx.NirxWarning, match="mistyped"):
+        assert "fat_lab_error" not in nirx.read(tmp_path / "scans.csv", references=typo).coords
+    typo[:4].assign(fat=["8,746", "7,654", "9,001", "8,120"]).to_excel(tmp_path / "lab.xlsx", index=False)
+    with pytest.warns(nirx.NirxWarning, match="'8,746' could be for decimals.*decimal="):
+        nirx.read(tmp_path / "scans.csv", references=tmp_path / "lab.xlsx")
+    assert nirx.read(tmp_path / "scans.csv", references=tmp_path / "lab.xlsx", decimal=",").fat[0] == 8.746

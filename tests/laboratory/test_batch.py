@@ -94,6 +94,8 @@ def test_opus_replicates_are_one_specimen(shared, tmp_path):
 def test_nothing_is_passed_over_or_replaced_in_silence(product, models, today, capsys):
     (today / "retest").mkdir()
     assert "subfolders 'retest' are left out" in repr(product.batch(today))
+    shutil.copy(today / "T0_1.csv", today / "T0 (1).csv")
+    assert "each is a specimen: 'T0 (1)'" in repr(product.batch(today))
     product.save("mix.nc")
     nirx.Product(models[:1]).save("one.nc")
     Path("old.html").write_text("kept")

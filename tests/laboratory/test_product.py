@@ -79,6 +79,8 @@ def test_every_door_gives_the_same(product, new, tmp_path):
         xr.testing.assert_allclose(product.predict(other), expected)
     xr.testing.assert_identical(product.batch(new).results, expected)
     assert product.predict(new[0])["scans"].item() == 1
+    with pytest.raises(NirxError, match=r"saved model, and no spectra.*load_model"):
+        nirx.read(tmp_path / "p.nc")
     with xr.open_datatree(tmp_path / "p.nc") as tree:
         np.testing.assert_allclose(
             tree["models/1_model/predictor/coefficients"].squeeze(), product.models["amount"].coefficients

@@ -9,7 +9,7 @@ from datetime import date, datetime
 import numpy as np
 import pandas as pd
 
-from nirx.core.errors import listing, warn
+from nirx.core.errors import Remedy, listing, warn
 from nirx.numerics.arrays import Array
 
 NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
@@ -163,6 +163,12 @@ def typed_columns(columns: dict[str, list[str]], decimal: str = ".") -> dict[str
     result = {}
     for name, cells in columns.items():
         result[name], remarks = (text_column(cells), []) if name in ALWAYS_TEXT else typed(cells, decimal)
+        if result[name].dtype.kind == "U" and name not in ALWAYS_TEXT and is_ambiguous(cells):
+            warn(
+                f"The column {name!r} is taken as text: the mark in {next(filter(LIKE_THOUSANDS.fullmatch, cells))!r} "
+                "could be for decimals or for thousands.",
+                Remedy("State the decimal mark", argument="decimal", values=(",", ".")),
+            )
         if remarks:
             texts = listing(dict.fromkeys(cells[row] for row in remarks))
             note = coordinate_name(f"{name}_note", taken=columns)
@@ -172,6 +178,11 @@ def typed_columns(columns: dict[str, list[str]], decimal: str = ".") -> dict[str
                 f"Such cells ({len(remarks)} here) count as missing, and their text is kept in {note!r}."
             )
     return result
+
+
+def is_ambiguous(cells: list[str]) -> bool:
+    """Whether most of the first cells are like 8,746."""
+    return 2 * sum(bool(LIKE_THOUSANDS.fullmatch(cell)) for cell in cells[:50]) > sum(map(bool, cells[:50]))
 
 
 def coordinate_name(heading: str, taken: Collection[str]) -> str:

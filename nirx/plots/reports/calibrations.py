@@ -134,7 +134,15 @@ def opening(
         facts["suspects"] = (
             f"{count} of the calibration's specimens; they widen the intervals and the limits below"
         )
-    yield page.facts(facts | (definition_of(thing).facts if isinstance(thing, Product) else {}))
+    own = definition_of(thing).facts if isinstance(thing, Product) else {}
+    yield page.facts(
+        facts
+        | {
+            name.replace("validation", "recorded validation"): own[name]
+            for name in own
+            if own[name] != "none recorded"
+        }
+    )
     rows = [
         (name, *figure)
         for part in parts
