@@ -35,7 +35,7 @@ class Download(Step):
     def __init__(self) -> None:
         super().__init__(
             product_name=widgets.TextInput(label="Name of the product", placeholder="such as: Minced pork"),
-            specification=Fields("Specification", "{}: at least", "{}: at most", placeholder="no limit"),
+            specification=Fields("Specification", "{}: at least", "at most", placeholder="no limit"),
             expected=widgets.Select(label="Scans should be of", options={"Any class": None}, visible=False),
         )
         # Kept, since a click on one also ends the typing of a limit, and must find the same button there.
@@ -77,7 +77,10 @@ class Download(Step):
         self.controls["specification"].offer(analytes)
         limits: dict[str, tuple[float | None, ...]] = {}
         for name, fields in self.controls["specification"].rows.items():
-            low, high = map(number_in, fields)
+            try:
+                low, high = map(number_in, fields)
+            except nirx.NirxError as error:
+                raise error.about(f"For {name}") from error
             if low is not None and high is not None and low >= high:
                 raise nirx.NirxError(f"For {name}, “at least” must be below “at most”.")
             if (low, high) != (None, None):

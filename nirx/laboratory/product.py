@@ -307,12 +307,13 @@ def analyte_table(product: Definition) -> pd.DataFrame:
         model, unit = analyte.model, analyte.unit
         assert model.limits.range is not None
         low, high = model.limits.range[:, analyte.column]
+        treated = [describe(model.chain.steps) if model.chain.steps else ""]
+        treated.append("each member's own" if model.method.verb == "calibrate" else "")
         rows[analyte.name] = {
             "specification": analyte.specification,
             "calibrated": f"{low:.4g} to {amount(high, unit)}",
             "RMSECV": amount(rms(Pairs.held_out(model, analyte.column, model.held_out).residual), unit),
             "method": model.method.title,
-            "preprocessing": describe(model.chain.steps)
-            + "; each member has its own" * (model.method.verb == "calibrate"),
+            "preprocessing": ", then ".join(filter(None, treated)) or "none",
         }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("analyte")
