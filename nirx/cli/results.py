@@ -14,6 +14,10 @@ COLUMNS = [
     *("file", "sample", "model", "target", "predicted", "lower", "upper", "class"),
     *("status", "outlier", "out_of_range", "t2", "q", "message", "predicted_at"),
 ]
+KEEP_IT = (
+    Remedy("Add to it", argument="append"),
+    Remedy("Or delete it, or name another file", argument="output"),
+)
 
 
 def has_content(path: Path) -> bool:
@@ -44,16 +48,10 @@ def check_output(path: Path, append: bool, columns: list[str] = COLUMNS) -> None
                 ) from error
             raise
         if not append and columns != COLUMNS:  # a product's messages cannot be told from someone's remarks
-            raise NirxError(
-                f"{path} holds earlier results.",
-                Remedy("Add to it", argument="append"),
-                Remedy("Or delete it, or name another file", argument="output"),
-            )
+            raise NirxError(f"{path} holds earlier results.", *KEEP_IT)
         if not append and (table.has_additions() or has_remarks(read_table(path))):
             raise NirxError(
-                f"{path} was edited after nirx wrote it, and replacing it would lose that work.",
-                Remedy("Add to it", argument="append"),
-                Remedy("Or delete it, or name another file", argument="output"),
+                f"{path} was edited after nirx wrote it, and replacing it would lose that work.", *KEEP_IT
             )
 
 

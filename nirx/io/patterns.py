@@ -35,6 +35,15 @@ def name_pattern(pattern: str | re.Pattern[str]) -> re.Pattern[str]:
     return compiled
 
 
+def as_written(pattern: str | re.Pattern[str] | None) -> str | None:
+    return pattern.pattern if isinstance(pattern, re.Pattern) else pattern or None
+
+
+def specimen_field(pattern: str | re.Pattern[str]) -> str | None:
+    """The part of a name that its replicates share, if the pattern has one."""
+    return next((name for name in ("specimen", "sample") if name in name_pattern(pattern).groupindex), None)
+
+
 def in_words(pattern: str) -> str:
     """How names look by this pattern."""
     match = re.match(rf"\(\?#({EXAMPLE}[^)]*)\)", pattern)

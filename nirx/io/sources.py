@@ -11,6 +11,7 @@ import xarray as xr
 from nirx.core.errors import counted
 from nirx.core.provenance import Entries, Provenance, is_table, last_seen, with_provenance
 from nirx.io.archives import Archives
+from nirx.io.patterns import as_written
 from nirx.io.replicates import Stems
 
 ON_DISK = "not computed: the file was left on disk"
@@ -40,8 +41,7 @@ def with_sources(
 ) -> xr.DataArray:
     if not is_table(spectra):
         return spectra
-    written = pattern.pattern if isinstance(pattern, re.Pattern) else pattern
-    read = Provenance(files, pattern=written or replicate_pattern(spectra))
+    read = Provenance(files, pattern=as_written(pattern) or replicate_pattern(spectra))
     read = read.then("Read", f"{counted(spectra.sizes['sample'], 'spectrum')}.")
     return with_provenance(spectra, read.joined(seen.provenance) if (seen := last_seen(spectra)) else read)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property
 
@@ -11,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from nirx.core.docs import Documented
-from nirx.core.errors import Remedy, counted
+from nirx.core.errors import counted
 from nirx.core.files import PathLike
 from nirx.core.provenance import Entries
 from nirx.core.records import frozen
@@ -20,8 +19,6 @@ from nirx.io import write_table
 from nirx.laboratory.definition import Definition
 from nirx.laboratory.scans import Scans
 from nirx.laboratory.statuses import ERROR, INSIDE, OUTSIDE, STATUSES, Specimens, by_specimen
-
-type Wording = Callable[[Remedy], str]
 
 A_PRODUCT = """
 Examples
@@ -88,8 +85,11 @@ class Batch(Result):
     @property
     def readable(self) -> pd.DataFrame:
         """For a page: each value with its interval in one cell, and no more digits than that interval supports."""
-        found, table = self.results, self.table.set_index("specimen")
-        shown = table[[name for name in ("status", "scans", "identity") if name in table]].copy()
+        found = self.results
+        columns = {
+            name: found[name].values for name in ("status", "scans", "identity") if name in found.coords
+        }
+        shown = pd.DataFrame(columns, pd.Index(found["specimen"].values, name="specimen"))
         for analyte in self.product.analytes:
             value, lower, upper = (found[analyte.name + suffix].values for suffix in ("", "_lower", "_upper"))
             # Among several analytes, the one that is the matter says so.
@@ -103,7 +103,7 @@ class Batch(Result):
     @property
     def verdict(self) -> str:
         """The count of each status, the gravest first."""
-        counts = self.table["status"].value_counts()
+        counts = pd.Series(self.results["status"].values).value_counts()
         words = {"no specification": "with no specification", ERROR: "with no result"}
         parts = [f"{counts[one]} {words.get(one, one)}" for one in (ERROR, *STATUSES[::-1]) if one in counts]
         failed = f" {counted(self.n_failed, 'scan')} could not be used." * bool(self.n_failed)

@@ -17,8 +17,8 @@ import xarray as xr
 from nirx.core.errors import NirxError, Remedy, check_choice, listing
 from nirx.core.records import frozen
 from nirx.core.targets import UNNAMED, Label, as_labels
-from nirx.core.units import amount, with_unit
-from nirx.io.patterns import in_words, name_pattern
+from nirx.core.units import amount
+from nirx.io.patterns import as_written, in_words, specimen_field
 from nirx.models.evaluating import MEMBER
 from nirx.models.fitted import Fitted
 from nirx.models.model import Model, inside, model_of
@@ -47,7 +47,7 @@ class Analyte:
 
     @property
     def label(self) -> str:
-        return with_unit(self.name, self.unit)
+        return self.model.target.label(self.name)
 
     @property
     def is_specified(self) -> bool:
@@ -244,19 +244,19 @@ def expected_class(identity: Model | None, expected: Label | None) -> str | None
 
 def checked(pattern: str | re.Pattern[str]) -> str | None:
     """An empty one says that names tell nothing."""
-    if pattern and not {"specimen", "sample"} & set(name_pattern(pattern).groupindex):
+    if pattern and not specimen_field(pattern):
         raise NirxError(
             f"The pattern {pattern!r} does not say which part of a name is the specimen.",
             Remedy("Mark it", "pattern", ("{specimen}_{replicate}",)),
         )
-    return pattern.pattern if isinstance(pattern, re.Pattern) else pattern or None
+    return as_written(pattern)
 
 
 def pattern_of(models: list[Model]) -> str | None:
     """The one with which the calibrations' spectra were read."""
     provenances = (inside(model).training.origin.provenance for model in models)
     patterns = dict.fromkeys(one.pattern for one in provenances if one and one.pattern)
-    usable = (one for one in patterns if {"specimen", "sample"} & set(name_pattern(one).groupindex))
+    usable = filter(specimen_field, patterns)
     found = list({re.sub(r"^\(\?#.*?\)", "", one): one for one in usable}.values())  # examples may differ
     if len(found) > 1:
         raise NirxError(

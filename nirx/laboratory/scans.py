@@ -14,7 +14,7 @@ from nirx.core.errors import NirxError, Remedy
 from nirx.core.records import frozen
 from nirx.core.rows import Rows
 from nirx.core.samples import ids_of
-from nirx.io.patterns import name_pattern
+from nirx.io.patterns import name_pattern, specimen_field
 from nirx.laboratory.definition import Definition
 from nirx.models.fitted import Fitted
 from nirx.models.limits import Variables
@@ -111,10 +111,9 @@ def named(columns: dict[str, Array], pattern: str | None, file: str) -> tuple[Ar
     # OPUS counts the scans of a name in the suffix, as in A.0 and A.1.
     is_counted = "replicate" in columns and set(specimens.tolist()) == {PurePath(file).stem}
     scope = np.full(len(labels), str(PurePath(file).parent) if is_counted else file)
-    if pattern is None:
+    if pattern is None or (field := specimen_field(pattern)) is None:
         return labels, specimens, scope, files
     compiled = name_pattern(pattern)
-    field = "specimen" if "specimen" in compiled.groupindex else "sample"
     is_alone = ~pd.Index(files).duplicated(keep=False) & (files != "")  # a table's name is no scan's
     found = []
     for label, specimen, name, alone in zip(

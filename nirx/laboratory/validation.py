@@ -11,7 +11,15 @@ from nirx.core.results import DOUBTFUL, Result, Summary, Verdict
 from nirx.laboratory.definition import Definition
 from nirx.models.evaluating import MEMBER
 from nirx.models.model import Model, inside
-from nirx.validation.checks import LabError, Validation, check_alpha, false_alarms, readable, verdict_on
+from nirx.validation.checks import (
+    LabError,
+    Validation,
+    by_name,
+    check_alpha,
+    false_alarms,
+    readable,
+    verdict_on,
+)
 
 IDENTITY = "identity"
 UNTESTED = "Testing the identity model takes cross-validation, and test spectra with their classes."
@@ -84,13 +92,7 @@ def can_be_tested(identity: Model, test: xr.DataArray) -> bool:
 def validate(product: Definition, test: xr.DataArray, lab_error: LabError, alpha: float) -> ProductValidation:
     check_alpha(alpha)
     names = [analyte.name for analyte in product.analytes]
-    errors = (
-        lab_error
-        if isinstance(lab_error, dict)
-        else dict.fromkeys(() if lab_error is None else names, lab_error)
-    )
-    for name in errors:
-        check_choice("The key of lab_error", name, names)
+    errors = by_name(lab_error, names)
     identity, parts = product.identity, dict[str, Validation]()
     tests_identity = identity is not None and (can_be_tested(identity, test) or not names)
     each = alpha / (len(names) + tests_identity)  # so that a sound product fails no more often than one model

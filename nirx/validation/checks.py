@@ -1,6 +1,6 @@
 """Whether a calibration holds on new specimens."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from numbers import Real
 
 import numpy as np
@@ -59,9 +59,7 @@ class Validation(Result):
         """With the checks' bias, SEP and slope, and not the evaluation's as well."""
         evaluation = self.evaluation
         facts: dict[str, object] = {"test set": evaluation.counted}
-        facts |= {
-            name: figures for name, figures in zip(evaluation.target.names, evaluation.headlines("RMSEP"))
-        }
+        facts |= dict(zip(evaluation.target.names, evaluation.headlines("RMSEP")))
         notes = (false_alarms(self.alpha), *self.notes, *evaluation.notes)
         title = f"Validation for {evaluation.target}"
         return Summary(title, facts, readable(self.table), notes, None, verdict_on(self.table))
@@ -101,15 +99,10 @@ def validate(
         )
     check_alpha(alpha)
     names = model.target.names
-    given = (
-        lab_error
-        if isinstance(lab_error, dict)
-        else dict.fromkeys(() if lab_error is None else names, lab_error)
-    )
+    given = by_name(lab_error, names)
     kept = {name: error for name, error in kept_errors(model, test, target).items() if name not in given}
     errors = kept | given
-    for name, error in errors.items():
-        check_choice("The key of lab_error", name, names)
+    for error in errors.values():
         if error is not None and not (isinstance(error, Real) and float(error) > 0):
             raise NirxError(f"The laboratory's standard error must be a number above 0, not {error!r}.")
     evaluation, limits = evaluate(model, test, target=target), limits_for(model, test)
@@ -138,6 +131,15 @@ def validate(
         f"The laboratory's error for {n!r}, {kept[n]:.3g}, came with the reference values." for n in kept
     )
     return Validation(evaluation, table, alpha, tuple(notes))
+
+
+def by_name(lab_error: LabError, names: Collection[str]) -> dict[str, float | None]:
+    """One number holds for all the targets."""
+    if not isinstance(lab_error, dict):
+        return {} if lab_error is None else dict.fromkeys(names, lab_error)
+    for name in lab_error:
+        check_choice("The key of lab_error", name, names)
+    return lab_error
 
 
 def check_alpha(alpha: float) -> None:

@@ -36,8 +36,9 @@ def batch_report(batch: Batch, path: PathLike) -> None:
 
 
 def sections(batch: Batch) -> Iterator[str]:
-    product, shown, verdict = batch.product, batch.readable, batch.summary().verdict
-    assert verdict is not None
+    product, summary = batch.product, batch.summary()
+    shown, verdict = summary.table, summary.verdict
+    assert shown is not None and verdict is not None
     yield verdict.html()
     scans = f"{len(batch.scans.labels) - batch.n_failed} used, {batch.n_failed} not"
     yield page.facts(

@@ -177,7 +177,8 @@ def rest(
         iso = [ISO] * bool(validation.table["iso_limit"].notna().any())
         yield from map(page.paragraph, [*validation.summary().notes, *iso])
     yield page.heading("Data")
-    yield from data.account(named, test)
+    sources = data.origins(named, test)
+    yield from data.account(sources, named, test)
     said = dict.fromkeys(note for model in named.values() for note in inside(model).training.origin.notes)
     yield from (page.paragraph(plain(note)) for note in said)
     for part in parts:
@@ -185,7 +186,7 @@ def rest(
         yield from described(part.model)
         yield page.figures(list(charts(part)), simulated)
     yield from every_specimen(parts)
-    yield from data.many_files(named, test)
+    yield from data.many_files(sources)
 
 
 def described(model: Model) -> Iterator[str]:

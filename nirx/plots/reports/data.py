@@ -37,8 +37,10 @@ def all_files(sources: Mapping[str, Provenance]) -> tuple[tuple[str, str], ...]:
     return tuple(dict.fromkeys(file for source in sources.values() for file in source.files))
 
 
-def account(models: Mapping[str, Model], test: xr.DataArray | None) -> Iterator[str]:
-    sources, owners = origins(models, test), defaultdict(list)
+def account(
+    sources: Mapping[str, Provenance], models: Mapping[str, Model], test: xr.DataArray | None
+) -> Iterator[str]:
+    owners = defaultdict(list)
     for owner, source in sources.items():
         for event in (*([] if source.files else [("Files", UNKNOWN)]), *source.events):
             owners[event].append(owner)
@@ -76,8 +78,8 @@ def excluded(models: Mapping[str, Model], test: xr.DataArray | None) -> str:
     return page.table(pd.DataFrame(rows, columns=["excluded", "reason", "concerns"]).set_index("excluded"))
 
 
-def many_files(models: Mapping[str, Model], test: xr.DataArray | None) -> Iterator[str]:
-    if len(files := all_files(origins(models, test))) > FEW_FILES:
+def many_files(sources: Mapping[str, Provenance]) -> Iterator[str]:
+    if len(files := all_files(sources)) > FEW_FILES:
         yield page.heading("Source files")
         yield page.files(files)
 
